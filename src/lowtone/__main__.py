@@ -1,0 +1,3 @@
+from lowtone.cli import main
+
+main()

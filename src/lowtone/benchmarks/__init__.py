@@ -1,0 +1,1 @@
+"""lowtone beside its peers, timed in one run."""

@@ -1,0 +1,28 @@
+"""Interleaved timing, so that a machine's changing load falls on every contender alike."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of the benchmark table. Each module of this package has `run() -> Iterator[Row]`."""
+
+    job: str
+    ours: float
+    peer: str | None = None
+    theirs: float | None = None
+    unit: str = "s"
+
+
+def race(contenders: Mapping[str, Callable[[], object]], *, rounds: int = 3, warm_up: bool = True) -> dict[str, float]:
+    """Each contender's best time in seconds."""
+    best = dict.fromkeys(contenders, float("inf"))
+    for round_ in range(-1 if warm_up else 0, rounds):
+        for name, job in contenders.items():
+            started = time.perf_counter()
+            job()
+            if round_ >= 0:
+                best[name] = min(best[name], time.perf_counter() - started)
+    return best

@@ -1,0 +1,1 @@
+"""Instances, encoders, one module for each model family, and the model folder."""

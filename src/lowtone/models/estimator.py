@@ -1,0 +1,133 @@
+"""What every model family implements: turn interviews into bags, fit one target, and explain a bag's score."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from lowtone.study import Interview, Modality
+from lowtone.study.labels import Labels
+
+Array = NDArray[Any]
+
+
+class Settings(BaseModel):
+    """A family's options, as `--set` and `--config` give them. The defaults suit a laptop."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """A question-response pair, a sentence or a window of speech."""
+
+    modality: Modality
+    text: str | None
+    start: float | None
+    end: float | None
+    turns: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Bag:
+    """An interview's instances in order, each with what its family computed from that instance alone."""
+
+    instances: Sequence[Instance]
+    features: Sequence[Any]
+
+    def without(self, dropped: Iterable[int]) -> "Bag":
+        kept = sorted(set(range(len(self.instances))) - set(dropped))
+        return Bag([self.instances[index] for index in kept], [self.features[index] for index in kept])
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A score taken apart: `baseline` plus the contributions, one for each instance. The weights sum to 1."""
+
+    baseline: float
+    weights: Array
+    contributions: Array
+
+    @property
+    def score(self) -> float:
+        return self.baseline + float(self.contributions.sum())
+
+
+@dataclass(frozen=True)
+class Task:
+    """One target to learn. No person is in both `train` and `dev`."""
+
+    train: Sequence[Interview]
+    dev: Sequence[Interview]
+    labels: Labels
+    seed: int = 0
+    checkpoints: Path | None = None  # a folder for exactly this data and these settings; None does not resume
+
+    def values(self, interviews: Iterable[Interview]) -> Array:
+        return np.array([self.labels[interview.id] for interview in interviews])
+
+    def checkpoint(self, stage: str) -> Path | None:
+        return self.checkpoints / f"{stage}.safetensors" if self.checkpoints else None
+
+
+@dataclass
+class State:
+    """All that a fitted estimator stores. It never holds interview text, ids or paths."""
+
+    facts: dict[str, Any] = field(default_factory=dict)  # as JSON
+    tensors: dict[str, Array] = field(default_factory=dict)
+    encoders: dict[str, str] = field(default_factory=dict)  # pretrained model -> revision
+
+
+@dataclass
+class Fit:
+    """Scores of interviews by a fit that did not see their person, from which intervals are made.
+
+    `held_out` has an entry for each set of modalities that the estimator can score from.
+    """
+
+    held_out: dict[tuple[Modality, ...], dict[str, float]]
+    curves: dict[str, list[tuple[float, float]]] = field(default_factory=dict)  # stage -> (loss, dev RMSE) by epoch
+
+
+S = TypeVar("S", bound=Settings)
+
+
+class Estimator(ABC, Generic[S]):
+    description: ClassVar[str]
+    settings_type: type[S]
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    ranks_by_weight: ClassVar[bool] = False  # Paper B ranks evidence by attention
+
+    def __init__(self, settings: S) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def modalities(self) -> tuple[Modality, ...]:
+        """What it reads. Before `fit`: what it could read."""
+
+    @abstractmethod
+    def fit(self, task: Task) -> Fit: ...
+
+    @abstractmethod
+    def bags(self, interviews: Sequence[Interview]) -> list[Bag]:
+        """Needs a fitted estimator. An interview with nothing to read gives an empty bag."""
+
+    @abstractmethod
+    def explain(self, bag: Bag) -> Parts:
+        """The bag is not empty. This is quick, since deletion curves call it many times."""
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @abstractmethod
+    def restore(self, state: State) -> None: ...
+
+    def doubt(self, interview: Interview, bag: Bag) -> str | None:
+        """Why this interview cannot be judged, if the family can tell."""
+        return None

@@ -1,0 +1,50 @@
+"""One interview: who said what and when, where its recording is, and what is known about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Role = Literal["participant", "interviewer"]
+Split = Literal["train", "dev", "test"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One transcript row. Times are seconds from the start of the interview's first recording."""
+
+    speaker: str
+    text: str  # empty where only the times are known
+    start: float | None = None
+    end: float | None = None
+    role: Role | None = None  # None while it is undecided
+    relevant: bool | None = None
+
+
+@dataclass(frozen=True)
+class Interview:
+    id: str
+    subject: str
+    turns: tuple[Turn, ...] = ()
+    audio: tuple[Path, ...] = ()  # played one after another, they make one timeline
+    channel: int | None = None  # the participant's, from 0; None mixes all channels
+    split: Split | None = None
+    visit: str | None = None  # a number with a decimal point, or an ISO date
+    columns: Mapping[str, str] = field(default_factory=dict)  # labels and attributes; numbers have a decimal point
+    source: str = ""  # where it was declared, for messages: "manifest.csv, row 3"
+
+    @property
+    def has_words(self) -> bool:
+        return any(turn.role == "participant" and turn.text for turn in self.turns)
+
+    @property
+    def participant_rows(self) -> list[int]:
+        return [row for row, turn in enumerate(self.turns) if turn.role == "participant"]
+
+    @property
+    def visit_order(self) -> tuple[float, str]:
+        """Sorts one person's interviews in time."""
+        try:
+            return float(self.visit or 0), ""
+        except ValueError:
+            return 0, self.visit or ""

@@ -1,0 +1,33 @@
+"""Where tensors live, and in what precision they are multiplied."""
+
+import os
+from contextlib import AbstractContextManager
+
+import torch
+
+from lowtone.errors import UsageError
+
+
+def choose_device() -> torch.device:
+    """A CUDA GPU, else an Apple GPU, else the processor. LOWTONE_DEVICE overrides it."""
+    if name := os.environ.get("LOWTONE_DEVICE"):
+        try:
+            return torch.empty(0, device=name).device
+        except (RuntimeError, AssertionError) as error:
+            raise UsageError(f"LOWTONE_DEVICE is '{name}', which torch cannot use: {error}") from error
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if os.environ.get("LOWTONE_PRECISION") == "float32":
+        return False
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    """bfloat16 products where the hardware has them; float32 elsewhere, since emulation is slower."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
