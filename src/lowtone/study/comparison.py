@@ -1,6 +1,6 @@
 """Several models on the same held-out people, with the audits that say what the result can mean."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from lowtone.study.display import html_table
@@ -63,9 +63,12 @@ class Comparison:
     verdict: tuple[str, ...]  # sentences, the main one first
     libraries: dict[str, str]  # name -> version
     problems: tuple[Problem, ...]  # who was left out and why, and warnings
+    failed: dict[str, int] = field(default_factory=dict)  # models that scored nobody -> how often they were asked
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        document = asdict(self)
+        document["models"] |= {name: {"metrics": None, "beats_constant": False} for name in self.failed}
+        return document
 
     def rows(self) -> list[tuple[str, ...]]:
         """Models, the constant and the audits, under ("Model", *METRICS_HEADER)."""

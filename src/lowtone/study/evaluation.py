@@ -176,9 +176,12 @@ class Evaluation(Performance):
     def to_json(self) -> dict[str, Any]:
         return {"target": self.target, "split": self.split} | asdict(self)
 
+    def rows(self) -> list[tuple[str, ...]]:
+        """The model and the constant, under ("Model", *METRICS_HEADER)."""
+        return [(self.card.model, *self.metrics.cells()), ("constant", *self.constant.cells())]
+
     def __repr__(self) -> str:
         return f"<Evaluation of {self.target} on {self.people} people: RMSE {self.metrics.rmse}>"
 
     def _repr_html_(self) -> str:
-        rows = [(self.card.model, *self.metrics.cells()), ("constant", *self.constant.cells())]
-        return html_table(" ".join(self.verdict), ("Model", *METRICS_HEADER), rows)
+        return html_table(" ".join(self.verdict), ("Model", *METRICS_HEADER), self.rows())

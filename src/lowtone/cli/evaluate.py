@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from lowtone.cli import options
+from lowtone.cli.output import finish, notice, show, show_json, show_table
+from lowtone.cli.performance import show_details
+
+
+def command(
+    model: options.ModelPath,
+    study: options.StudyPath,
+    split: Annotated[str, Option("--split", metavar="NAME", help="test, dev, train, or all.")] = "test",
+    by: options.By = None,
+    target: Annotated[
+        str | None, Option("--target", metavar="NAME", help="Which of the model's targets. Default: the first.")
+    ] = None,
+    column: Annotated[
+        str | None, Option("--column", metavar="COLUMN", help="This study's name for the label, where it differs.")
+    ] = None,
+    unseen_only: Annotated[
+        bool, Option("--unseen-only", help="Leave out people the model was trained on, instead of refusing.")
+    ] = False,
+    report: Annotated[Path | None, Option("--report", metavar="FILE", help="Write an HTML study report.")] = None,
+    participants: options.Participants = None,
+    interviewers: options.Interviewers = None,
+    channel: options.Channel = None,
+    encoding: options.Encoding = None,
+    as_json: options.AsJson = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Measure a trained model on people it has not seen, beside the constant."""
+    from lowtone.evaluation import evaluate
+    from lowtone.models.folder import load_model
+    from lowtone.readers import ReadOptions, load_study
+    from lowtone.storage import refuse_to_replace
+    from lowtone.study.evaluation import METRICS_HEADER
+
+    if report:
+        refuse_to_replace(report, overwrite=overwrite)
+    reading = ReadOptions.from_cli(participants, interviewers, channel, encoding)
+    loaded = load_study(study, reading)
+    result = evaluate(
+        load_model(model), loaded, split, by or (), target, column=column, unseen_only=unseen_only, options=reading
+    )
+    if as_json:
+        show_json(result.to_json())
+        notice("\n".join(result.verdict))
+    else:
+        show(f"{result.target}, {result.split}: {result.people} people, {result.interviews} interviews\n")
+        show_table(("Model", *METRICS_HEADER), result.rows())
+        show_details({result.card.model: result})
+        show("\n" + "\n".join(result.verdict))
+    if report:
+        from lowtone.report import write_study_report
+
+        write_study_report(result, report, overwrite=overwrite)
+        notice(f"Report: {report}")
+    finish(result.problems)

@@ -1,0 +1,78 @@
+"""The terminal tables that `evaluate` and `compare` share."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from lowtone.cli.output import show, show_table
+
+if TYPE_CHECKING:
+    from lowtone.study.evaluation import Performance, Recall
+
+Results = Mapping[str, "Performance"]
+
+
+def show_details(results: Results) -> None:
+    """Each table appears only where some model has something to put in it."""
+    for header, rows in (
+        _calibration(results),
+        _screening(results),
+        _subgroups(results),
+        _recall(results),
+        _deletion(results),
+    ):
+        if rows:
+            show()
+            show_table(header, [["-" if cell is None else cell for cell in row] for row in rows])
+
+
+Table = tuple[list[str], list[list[object]]]
+
+
+def _calibration(results: Results) -> Table:
+    rows: list[list[object]] = [
+        [name, r.calibration.bias, r.calibration.slope, None if r.coverage is None else f"{100 * r.coverage:.0f} %"]
+        for name, r in results.items()
+    ]
+    return ["Calibration", "Bias", "Slope", "Inside the 90 % interval"], rows
+
+
+def _screening(results: Results) -> Table:
+    found = {name: result.screening for name, result in results.items() if result.screening}
+    title = "".join({f"At or over {screening.cutoff:g}" for screening in found.values()})
+    rows: list[list[object]] = [[name, s.sensitivity, s.specificity, s.ppv, s.auc] for name, s in found.items()]
+    return [title, "Sensitivity", "Specificity", "PPV", "AUC"], rows
+
+
+def _subgroups(results: Results) -> Table:
+    rows: list[list[object]] = [
+        [f"{column} = {value}", name, group.people, group.rmse, group.bias, f"{group.constant_rmse:.2f}"]
+        for name, result in results.items()
+        for column, groups in (result.subgroups or {}).items()
+        for value, group in groups.items()
+    ]
+    return ["Subgroup", "Model", "People", "RMSE", "Bias", "Constant's RMSE"], rows
+
+
+def _recall(results: Results) -> Table:
+    found: dict[str, Recall | None] = {}
+    checks = {name: result.evidence for name, result in results.items() if result.evidence}
+    for name, evidence in checks.items():
+        found[f"{name}, by {evidence.ranking}"] = evidence.recall
+        found[f"{name}, by contribution"] = evidence.recall_by_contribution
+    for evidence in list(checks.values())[:1]:
+        found |= {"longest first": evidence.recall_longest_first, "chance": evidence.recall_chance}
+    rows: list[list[object]] = [
+        [name, *(f"{v:.2f}" for v in shares.values())] for name, shares in found.items() if shares
+    ]
+    return ["Recall of relevant rows", "10 %", "20 %", "50 %"], rows
+
+
+def _deletion(results: Results) -> Table:
+    rows: list[list[object]] = [
+        [name, f"{e.entropy:.2f} of {e.uniform_entropy:.2f}", f"{step.shift:.2f}", f"{step.random_shift:.2f}"]
+        for name, result in results.items()
+        if (e := result.evidence)
+        for step in e.deletion or ()
+        if step.share == 0.2
+    ]
+    return ["Evidence", "Entropy", "Score moves without the top fifth", "without a random fifth"], rows

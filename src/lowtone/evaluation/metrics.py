@@ -1,0 +1,87 @@
+"""Errors, agreement and calibration, each with its interval."""
+
+import numpy as np
+
+from lowtone.evaluation.intervals import CORRELATION, POSITIVE, Array, bootstrap, mean_of
+from lowtone.evaluation.sample import Sample, group_means
+from lowtone.study.evaluation import Calibration, CalibrationBin, Estimate, Metrics
+
+MOST_BINS = 10
+PEOPLE_IN_A_BIN = 10
+
+
+def metrics(sample: Sample) -> Metrics:
+    return Metrics(rmse(sample), mae(sample), ccc(sample), pearson(sample))
+
+
+def rmse(sample: Sample) -> Estimate:
+    return bootstrap(np.sqrt, sample.by_person(sample.error**2), POSITIVE)
+
+
+def mae(sample: Sample) -> Estimate:
+    return bootstrap(lambda mean: mean, sample.by_person(abs(sample.error)), POSITIVE)
+
+
+def bias(sample: Sample) -> Estimate:
+    return mean_of(sample.by_person(sample.error)[:, 0])
+
+
+def ccc(sample: Sample) -> Estimate | None:
+    """Lin's concordance correlation."""
+    if not (_varies(sample.true) and _says_something(sample)):
+        return Estimate(0.0, 0.0, 0.0) if _varies(sample.true) or _says_something(sample) else None
+
+    def concordance(x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
+        return 2 * (xy - x * y) / (xx + yy - 2 * x * y)
+
+    return bootstrap(concordance, _moments(sample), CORRELATION)
+
+
+def pearson(sample: Sample) -> Estimate | None:
+    if not (_varies(sample.true) and _says_something(sample)):
+        return None
+
+    def correlation(x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
+        return (xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y))
+
+    return bootstrap(correlation, _moments(sample), CORRELATION)
+
+
+def rmse_difference(first: Sample, second: Sample) -> Estimate:
+    """Paired: both hold the same rows."""
+    if np.allclose(first.score, second.score, rtol=1e-6, atol=1e-9):  # rounding must not decide a winner
+        return Estimate(0.0, 0.0, 0.0)
+    return bootstrap(lambda a, b: np.sqrt(a) - np.sqrt(b), first.by_person(first.error**2, second.error**2))
+
+
+def mae_difference(first: Sample, second: Sample) -> Estimate:
+    return mean_of(first.by_person(abs(first.error) - abs(second.error))[:, 0])
+
+
+def calibration(sample: Sample) -> Calibration:
+    slope = None
+    if _says_something(sample):
+        slope = bootstrap(lambda x, y, xx, yy, xy: (xy - x * y) / (xx - x * x), _moments(sample))
+    score, true = group_means(sample.unit, sample.score), group_means(sample.unit, sample.true)
+    person = group_means(sample.unit, sample.person)
+    count = int(np.clip(sample.people // PEOPLE_IN_A_BIN, 1, MOST_BINS))
+    bins = [
+        CalibrationBin(float(score[rows].mean()), float(true[rows].mean()), len(set(person[rows])))
+        for rows in np.array_split(np.argsort(score, kind="stable"), count)
+    ]
+    return Calibration(bias(sample), slope, tuple(bins))
+
+
+def _moments(sample: Sample) -> Array:
+    """Of score x and label y, about the mean label so that large labels lose no digits."""
+    x, y = sample.score - sample.true.mean(), sample.true - sample.true.mean()
+    return sample.by_person(x, y, x * x, y * y, x * y)
+
+
+def _says_something(sample: Sample) -> bool:
+    """The training mean varies a little from fold to fold, and that is no correlation with the label."""
+    return _varies(sample.score) and not np.allclose(sample.score, sample.constant, rtol=1e-6, atol=1e-9)
+
+
+def _varies(values: Array) -> bool:
+    return bool(np.ptp(values) > 1e-7 * np.abs(values).max())
