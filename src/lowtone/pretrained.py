@@ -3,12 +3,17 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from pickle import UnpicklingError
+from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
 from lowtone.errors import InputError
 from lowtone.progress import log
 from lowtone.storage import digest, file_digest, write_text
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # In order of preference. The second is read with torch's loader for plain tensors, which runs no code.
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
@@ -36,6 +41,19 @@ def resolve(name: str, revision: str | None = None) -> Snapshot:
         write_text(_whereabouts(snapshot.revision), str(snapshot.folder), overwrite=True)
         return snapshot
     return _from_hub(name, revision)
+
+
+def read_weights(snapshot: Snapshot) -> "dict[str, Tensor]":
+    import torch
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    try:
+        if snapshot.weights.suffix == ".safetensors":
+            return load_file(snapshot.weights)
+        return torch.load(snapshot.weights, "cpu", weights_only=True)
+    except (SafetensorError, RuntimeError, UnpicklingError) as error:
+        raise InputError(f"{snapshot.weights} is damaged. Delete its folder and run `lowtone fetch`.") from error
 
 
 def public_name(name: str) -> str:

@@ -1,0 +1,125 @@
+"""Whisper's frozen encoder, from the checkpoint's tensors alone: importing transformers would take seconds."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from lowtone.errors import InputError
+from lowtone.nn.frozen_linear import FrozenLinear
+from lowtone.pretrained import Snapshot, read_weights
+from lowtone.speech.activity import RATE
+from lowtone.training.device import frozen_dtype
+
+WINDOW = 30 * RATE  # samples; the most that Whisper hears at once
+STATE_SECONDS = 0.02
+HEAD_WIDTH = 64  # in every size
+_FFT, _HOP = 400, 160
+
+
+class Checkpoint:
+    """A Whisper checkpoint's tensors, handed out as layers on a device."""
+
+    def __init__(self, snapshot: Snapshot, device: torch.device) -> None:
+        self.config = json.loads((snapshot.folder / "config.json").read_bytes())
+        if self.config.get("model_type") != "whisper":
+            raise InputError(f"{snapshot.folder} is not a Whisper model in transformers' format.")
+        self.device, self.dtype = device, frozen_dtype(device)
+        self._tensors: Mapping[str, Tensor] = read_weights(snapshot)
+
+    def tensor(self, name: str) -> Tensor:
+        return self._tensors[f"model.{name}"].to(self.device, self.dtype, copy=True)
+
+    def linear(self, *names: str, gelu: bool = False) -> FrozenLinear:
+        """Several names give one layer, with their outputs side by side. A convolution takes unfolded input."""
+        weights = [self.tensor(f"{name}.weight").flatten(1) for name in names]
+        biases = [
+            weight.new_zeros(len(weight)) if name.endswith("k_proj") else self.tensor(f"{name}.bias")
+            for name, weight in zip(names, weights, strict=True)
+        ]
+        return FrozenLinear(torch.cat(weights), torch.cat(biases), gelu=gelu)
+
+    def norm(self, name: str) -> partial[Tensor]:
+        weight, bias = self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
+        return partial(torch.layer_norm, normalized_shape=weight.shape, weight=weight, bias=bias)
+
+
+class Layer:
+    """What the encoder's and the decoder's layers share."""
+
+    def __init__(self, checkpoint: Checkpoint, name: str) -> None:
+        self._attention_norm = checkpoint.norm(f"{name}.self_attn_layer_norm")
+        self._projections = checkpoint.linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv"))
+        self._attention_out = checkpoint.linear(f"{name}.self_attn.out_proj")
+        self._final_norm = checkpoint.norm(f"{name}.final_layer_norm")
+        self._expand = checkpoint.linear(f"{name}.fc1", gelu=True)
+        self._contract = checkpoint.linear(f"{name}.fc2")
+
+    def project(self, x: Tensor) -> Tensor:
+        """Queries, keys and values: (3, batch, heads, length, head width)."""
+        return split_heads(self._projections(self._attention_norm(x)), 3)
+
+    def attend(self, x: Tensor, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        attended = functional.scaled_dot_product_attention(queries, keys, values)
+        return self._attention_out(attended.transpose(1, 2).flatten(2)).add_(x)
+
+    def feed_forward(self, x: Tensor) -> Tensor:
+        return self._contract(self._expand(self._final_norm(x))).add_(x)
+
+
+def split_heads(x: Tensor, parts: int) -> Tensor:
+    return x.unflatten(2, (parts, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+
+
+class WhisperEncoder:
+    """Samples (batch, up to 30 s at 16 kHz) to states (batch, 50 a second, width). Nothing is padded here."""
+
+    def __init__(self, checkpoint: Checkpoint, *, layers: int | None = None) -> None:
+        self._device, self._dtype = checkpoint.device, checkpoint.dtype
+        self._filters = mel_filters(checkpoint.config["num_mel_bins"]).to(self._device)
+        self._convolutions = [checkpoint.linear(f"encoder.conv{number}", gelu=True) for number in (1, 2)]
+        self._positions = checkpoint.tensor("encoder.embed_positions.weight")
+        count = checkpoint.config["encoder_layers"] if layers is None else layers
+        self._layers = [Layer(checkpoint, f"encoder.layers.{number}") for number in range(count)]
+        self._norm = checkpoint.norm("encoder.layer_norm")
+
+    def __call__(self, samples: Tensor) -> Tensor:
+        for x in self.hidden_states(samples):  # noqa: B007
+            pass
+        return self._norm(x)
+
+    def hidden_states(self, samples: Tensor) -> Iterator[Tensor]:
+        """The input of the first layer, then each layer's output, before the final norm."""
+        x = self._log_mel(samples.to(self._device)).to(self._dtype)
+        for stride, convolution in enumerate(self._convolutions, start=1):
+            x = convolution(functional.pad(x, (0, 0, 1, 1)).unfold(1, 3, stride).flatten(2))
+        x = x + self._positions[: x.shape[1]]
+        yield x
+        for layer in self._layers:
+            x = layer.feed_forward(layer.attend(x, *layer.project(x)))
+            yield x
+
+    def _log_mel(self, samples: Tensor) -> Tensor:
+        decades = (power_spectrum(samples)[:, :-1] @ self._filters).clamp_(min=1e-10).log10_()
+        return (torch.maximum(decades, decades.amax((1, 2), keepdim=True) - 8) + 4) / 4
+
+
+def power_spectrum(samples: Tensor) -> Tensor:
+    """(batch, samples) to (batch, 100 frames a second, bins)."""
+    frames = functional.pad(samples, (_FFT // 2, _FFT // 2), "reflect").unfold(1, _FFT, _HOP)
+    spectrum = torch.fft.rfft(frames * torch.hann_window(_FFT, device=samples.device))
+    return spectrum.real.square() + spectrum.imag.square()
+
+
+def mel_filters(bands: int) -> Tensor:
+    """(bins, bands): triangles of equal area on Slaney's scale, which is linear up to 15 mel, or 1 kHz."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, bands + 2)
+    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
+    hertz = np.fft.rfftfreq(_FFT, 1 / RATE)
+    triangles = [np.interp(hertz, edges[i : i + 3], [0, 2 / (edges[i + 2] - edges[i]), 0]) for i in range(bands)]
+    return torch.tensor(np.stack(triangles, axis=1), dtype=torch.float32)
