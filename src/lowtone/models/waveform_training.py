@@ -1,0 +1,114 @@
+"""Segments through a network: in batches for scoring, and as the objective of the training loop."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from lowtone.models.estimator import Array
+from lowtone.models.waveform_settings import RATE, SegmentSettings
+from lowtone.models.waveform_store import Crop, SpeechStore
+from lowtone.nn.segment_networks import SegmentNetwork
+from lowtone.training.device import mixed_precision
+from lowtone.training.loop import Objective
+
+
+class Segment(NamedTuple):
+    """What a network made of one segment."""
+
+    features: Array
+    seconds: float
+    level: float  # the waveform's standard deviation
+
+
+def embed_segments(network: SegmentNetwork, waveforms: Iterable[Array], batch_size: int) -> Iterator[Segment]:
+    """Only one batch of waveforms is held at a time."""
+    device, waveforms = network.score.weight.device, iter(waveforms)
+    while batch := list(islice(waveforms, batch_size)):
+        with torch.no_grad(), mixed_precision(device):
+            features = network.embed(*_padded(batch, device)).cpu().numpy()
+        for row, samples in zip(features, batch, strict=True):
+            yield Segment(
+                row.astype(float), len(samples) / RATE, float(torch.from_numpy(samples).float().std(correction=0))
+            )
+
+
+def by_duration(segments: Sequence[Segment]) -> Array:
+    seconds = np.array([segment.seconds for segment in segments])
+    return seconds / seconds.sum()
+
+
+def _padded(waveforms: Sequence[Array], device: torch.device) -> tuple[Tensor, Tensor]:
+    samples = pad_sequence([torch.from_numpy(each) for each in waveforms], batch_first=True)
+    return samples.to(device).float(), torch.tensor([len(each) for each in waveforms], device=device)
+
+
+@dataclass
+class SegmentObjective(Objective[list[Crop]]):
+    """Each segment inherits its recording's label. The network learns it less `centre`, in units of `spread`."""
+
+    network: SegmentNetwork
+    store: SpeechStore
+    settings: SegmentSettings
+    train: Mapping[str, float]  # labels by interview id
+    dev: Mapping[str, float]
+
+    def __post_init__(self) -> None:
+        labels = np.array(list(self.train.values()))
+        self.centre, self.spread = float(labels.mean()), float(labels.std()) or 1.0
+        self._size = round(self.settings.segment_seconds * RATE)
+
+    def batches(self, random: np.random.Generator) -> list[list[Crop]]:
+        crops = [crop for id_ in self.train for crop in self._crops(id_, random)]
+        order, size = random.permutation(len(crops)), self.settings.batch_size
+        return [[crops[index] for index in order[start : start + size]] for start in range(0, len(crops), size)]
+
+    def _crops(self, id_: str, random: np.random.Generator) -> list[Crop]:
+        total, most = self.store.lengths[id_], self.settings.segments_per_recording
+        if self.settings.crops == "fixed":
+            crops = self.store.segments(id_, self._size)
+            return [crops[index] for index in random.permutation(len(crops))[:most]]
+        length = min(self._size, total)
+        count = min(round(total / length), most or total)
+        return [Crop(id_, int(start), length) for start in random.integers(total - length + 1, size=count)]
+
+    def loss(self, batch: list[Crop]) -> Tensor:
+        device = self.network.score.weight.device
+        samples, lengths = _padded([self.store.read(crop) for crop in batch], device)
+        targets = torch.tensor([(self.train[crop.id] - self.centre) / self.spread for crop in batch], device=device)
+        with mixed_precision(device):
+            scores = self.network(samples, lengths)
+        # A recording's short last segment counts for as little here as it does in the recording's score.
+        shares = torch.tensor([crop.length / min(self._size, self.store.lengths[crop.id]) for crop in batch])
+        return (shares.to(device) * (scores - targets).square()).mean()
+
+    def dev_error(self) -> float:
+        slope, intercept = self.line()
+        errors = [
+            by_duration(segments) @ [segment.features @ slope for segment in segments] + intercept - self.dev[id_]
+            for id_, segments in self.embedded(self.dev, self.settings.segments_per_recording).items()
+        ]
+        return float(np.sqrt(np.mean(np.square(errors))))
+
+    def ids(self, batch: list[Crop]) -> Iterable[str]:
+        return [crop.id for crop in batch]
+
+    def line(self) -> tuple[Array, float]:
+        """The network's last layer, as a slope and an intercept in scale points."""
+        last = self.network.score
+        return last.weight[0].numpy(force=True).astype(
+            float
+        ) * self.spread, last.bias.item() * self.spread + self.centre
+
+    def embedded(self, ids: Iterable[str], most: int | None = None) -> dict[str, list[Segment]]:
+        crops = [crop for id_ in ids for crop in self.store.segments(id_, self._size, most)]
+        segments = embed_segments(self.network, map(self.store.read, crops), self.settings.batch_size)
+        by_id: dict[str, list[Segment]] = {}
+        for crop, segment in zip(crops, segments, strict=True):
+            by_id.setdefault(crop.id, []).append(segment)
+        return by_id

@@ -1,0 +1,1 @@
+"""The Mamba mixer as one fused Numba kernel. `launch` is its face to torch."""
