@@ -1,0 +1,117 @@
+"""Evidence placed on the transcript: which words get which shade, and which stretch of sound they play."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lowtone.study import Assessment, Evidence, Interview, Turn
+from lowtone.study.spans import Span, timed_rows
+
+# A contribution that shows as 0.00 is neither raising nor lowering.
+SMALLEST_SHOWN = 0.005
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One piece of evidence, ready to show."""
+
+    number: int  # its place in the assessment's evidence
+    modality: str
+    label: str
+    question: str | None  # the interviewer's words that it answers
+    span: Span | None
+    rows: tuple[int, ...]  # the participant's
+    points: float
+    strength: float  # from 0 to 1, against the interview's largest contribution
+
+    @property
+    def direction(self) -> str:
+        return "flat" if abs(self.points) < SMALLEST_SHOWN else "up" if self.points > 0 else "down"
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Words of one row, with the passage that they belong to."""
+
+    text: str
+    passage: Passage | None = None
+    closes: bool = False  # the passage's last piece, which shows its points
+
+
+@dataclass(frozen=True)
+class Line:
+    row: int
+    turn: Turn
+    span: Span | None
+    pieces: list[Piece]
+
+
+def spans_within(turns: Sequence[Turn], seconds: float | None) -> dict[int, Span]:
+    """The timed rows. An open end is the recording's end, or the row's start where there is no recording."""
+    return {
+        row: Span(start, end if math.isfinite(end) else max(start, seconds or 0))
+        for row, (start, end) in timed_rows(turns).items()
+    }
+
+
+def passages(interview: Interview, assessment: Assessment, spans: dict[int, Span]) -> list[Passage]:
+    largest = max((abs(item.contribution) for item in assessment.evidence), default=0) or 1
+    found = []
+    for number, item in enumerate(assessment.evidence):
+        rows = tuple(row for row in item.turns if interview.turns[row].role == "participant")
+        label, question = _words(item, interview.turns, rows)
+        span = _span(item, [spans[row] for row in rows if row in spans])
+        strength = abs(item.contribution) / largest
+        found.append(Passage(number, item.modality, label, question, span, rows, item.contribution, strength))
+    return found
+
+
+def strongest(found: Sequence[Passage], direction: str, count: int) -> list[Passage]:
+    return sorted((item for item in found if item.direction == direction), key=lambda item: -item.strength)[:count]
+
+
+def lines(interview: Interview, found: Sequence[Passage], spans: dict[int, Span]) -> list[Line]:
+    """Every row that has words. Speech evidence belongs to the timeline and shades no words."""
+    by_row: dict[int, list[Passage]] = {}
+    for passage in found:
+        for row in passage.rows if passage.modality == "text" else ():
+            by_row.setdefault(row, []).append(passage)
+    return [
+        Line(row, turn, spans.get(row), list(_pieces(turn.text, row, by_row.get(row, []))))
+        for row, turn in enumerate(interview.turns)
+        if turn.text
+    ]
+
+
+def _words(item: Evidence, turns: Sequence[Turn], rows: Sequence[int]) -> tuple[str, str | None]:
+    if item.modality == "speech":
+        return "How the voice sounds", None
+    if not item.text:
+        return f"Row {rows[0] + 1} of the transcript" if rows else "A passage", None
+    if not rows:
+        return item.text, None
+    question = turns[rows[0] - 1].text if rows[0] and turns[rows[0] - 1].role == "interviewer" else None
+    is_pair = len(rows) < len(item.turns) and question and question in item.text
+    return " ".join(turns[row].text for row in rows) if is_pair else item.text, question or None
+
+
+def _span(item: Evidence, of_rows: Sequence[Span]) -> Span | None:
+    if item.start is not None and item.end is not None and math.isfinite(item.end):
+        return Span(item.start, item.end)
+    return Span(min(span.start for span in of_rows), max(span.end for span in of_rows)) if of_rows else None
+
+
+def _pieces(text: str, row: int, found: Sequence[Passage]) -> Iterator[Piece]:
+    """The row's text, whole and in order. A passage that is not a quotation from the row takes all that is left."""
+    position = 0
+    for passage in found:
+        start = text.find(passage.label, position)
+        end = start + len(passage.label)
+        if start < 0:
+            start, end = position, len(text) if passage is found[-1] else position
+        if start > position:
+            yield Piece(text[position:start])
+        yield Piece(text[start:end], passage, closes=row == passage.rows[-1])
+        position = end
+    if position < len(text):
+        yield Piece(text[position:])

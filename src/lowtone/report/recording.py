@@ -1,0 +1,46 @@
+"""An interview's sound, small enough to sit inside a page."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE = 16_000
+BIT_RATE = 24_000  # 10.8 MB an hour, and 14.4 MB as base64
+FRAMES_PER_SECOND = 10
+_FRAME = RATE // FRAMES_PER_SECOND
+
+
+@dataclass(frozen=True)
+class Recording:
+    mp3: bytes
+    seconds: float
+    loudness: NDArray[np.float32]  # root mean square of each frame
+
+
+def compress(paths: Sequence[Path]) -> Recording:
+    """All channels mixed, so that the questions are heard too. Every browser plays MP3, and seeks a constant rate well."""
+    import av
+
+    from lowtone.readers.audio import stream_audio
+
+    packed = io.BytesIO()
+    pending = np.zeros(0, np.float32)
+    loudness = [pending]
+    samples = 0
+    with av.open(packed, "w", format="mp3") as container:
+        stream = container.add_stream("libmp3lame", RATE, {"compression_level": "7"}, layout="mono", bit_rate=BIT_RATE)
+        assert isinstance(stream, av.AudioStream)
+        for block in filter(len, stream_audio(paths, RATE)):
+            sound = av.AudioFrame.from_ndarray(np.clip(block, -1, 1)[None], format="fltp", layout="mono")
+            sound.sample_rate = RATE
+            container.mux(stream.encode(sound))
+            samples += len(block)
+            pending = np.concatenate([pending, block])
+            frames, pending = np.split(pending, [len(pending) // _FRAME * _FRAME])
+            loudness.append(np.sqrt(np.square(frames).reshape(-1, _FRAME).mean(axis=1)))
+        container.mux(stream.encode(None))
+    return Recording(packed.getvalue(), samples / RATE, np.concatenate(loudness))
