@@ -1,6 +1,7 @@
 """What every model family implements: turn interviews into bags, fit one target, and explain a bag's score."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from lowtone.study import Interview, Modality
+from lowtone.study.assessment import Measure
 from lowtone.study.labels import Labels
 
 Array = NDArray[Any]
@@ -39,6 +41,7 @@ class Bag:
 
     instances: Sequence[Instance]
     features: Sequence[Any]
+    doubts: tuple[str, ...] = ()  # why the words or the speech cannot be judged, and so are not among the instances
 
     def without(self, dropped: Iterable[int]) -> "Bag":
         kept = sorted(set(range(len(self.instances))) - set(dropped))
@@ -71,8 +74,19 @@ class Task:
     def values(self, interviews: Iterable[Interview]) -> Array:
         return np.array([self.labels[interview.id] for interview in interviews])
 
+    @property
+    def mean(self) -> float:
+        """The constant baseline: the mean label of train, each person counting once."""
+        return float(np.average(self.values(self.train), weights=person_weights(self.train)))
+
     def checkpoint(self, stage: str) -> Path | None:
         return self.checkpoints / f"{stage}.safetensors" if self.checkpoints else None
+
+
+def person_weights(interviews: Sequence[Interview]) -> Array:
+    """A person's interviews share a weight of 1."""
+    visits = Counter(interview.subject for interview in interviews)
+    return np.array([1 / visits[interview.subject] for interview in interviews])
 
 
 @dataclass
@@ -128,6 +142,18 @@ class Estimator(ABC, Generic[S]):
     @abstractmethod
     def restore(self, state: State) -> None: ...
 
-    def doubt(self, interview: Interview, bag: Bag) -> str | None:
-        """Why this interview cannot be judged, if the family can tell."""
+    def modalities_for(self, interviews: Sequence[Interview]) -> tuple[Modality, ...]:
+        """What it would read if it were fitted to these interviews."""
+        return self.modalities()
+
+    def encode(self, interviews: Sequence[Interview]) -> None:
+        """Fill the cache with what a fit will need, so that workers can share that job."""
+        return
+
+    def fetch(self, language: str) -> None:
+        """Get the pretrained models that a fit to a study in this language would need."""
+        return
+
+    def measures(self, bag: Bag) -> tuple[Measure, ...] | None:
+        """Speech measures that a clinician can read, if the family has them."""
         return None

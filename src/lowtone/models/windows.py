@@ -23,7 +23,7 @@ class Window:
 def stream_windows(interview: Interview, rate: int, seconds: float) -> Iterator[Window]:
     """The participant's spans, joined and cut into windows of `seconds`. The last one may be shorter."""
     size = max(1, round(seconds * rate))
-    rows = _RowFinder(interview)
+    rows = RowFinder(interview)
     pieces: list[Array] = []
     filled = first = last = 0
 
@@ -64,7 +64,7 @@ def _heard_samples(interview: Interview, rate: int) -> Iterator[tuple[int, Array
         offset = block_end
 
 
-class _RowFinder:
+class RowFinder:
     """The participant's transcript rows that overlap a stretch of time."""
 
     def __init__(self, interview: Interview) -> None:

@@ -19,7 +19,7 @@ from lowtone.storage.hashing import digest
 Array = NDArray[Any]
 
 _KEYS_PER_QUERY = 500
-_traceless = ContextVar("traceless", default=False)
+_in_memory: ContextVar[dict[str, dict[str, Array]] | None] = ContextVar("in_memory", default=None)
 
 
 def cache_folder() -> Path:
@@ -33,12 +33,12 @@ def cache_folder() -> Path:
 
 @contextmanager
 def no_trace() -> Iterator[None]:
-    """Inside this block, nothing is added to the cache."""
-    token = _traceless.set(True)
+    """Inside this block, the cache is a dictionary that ends with the block."""
+    token = _in_memory.set({})
     try:
         yield
     finally:
-        _traceless.reset(token)
+        _in_memory.reset(token)
 
 
 def cached_arrays(
@@ -51,12 +51,13 @@ def cached_arrays(
     """
     hashed = [digest(key) for key in keys]
     position = {key: index for index, key in enumerate(hashed)}
-    found = _read(namespace, list(position))
+    memory = _in_memory.get()
+    found = _read(namespace, list(position)) if memory is None else memory.setdefault(namespace, {})
     if missing := [index for key, index in position.items() if key not in found]:
         for batch in compute(missing):
             arrays = {hashed[index]: np.ravel(array).astype(np.float32) for index, array in batch.items()}
             found |= arrays
-            if not _traceless.get():
+            if memory is None:
                 _write(namespace, arrays)
     return [found[key] for key in hashed]
 

@@ -37,6 +37,9 @@ class Interview:
     def has_words(self) -> bool:
         return any(turn.role == "participant" and turn.text for turn in self.turns)
 
+    def has(self, modality: Literal["text", "speech"]) -> bool:
+        return self.has_words if modality == "text" else bool(self.audio)
+
     @property
     def participant_rows(self) -> list[int]:
         return [row for row, turn in enumerate(self.turns) if turn.role == "participant"]

@@ -31,3 +31,8 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     """bfloat16 products where the hardware has them; float32 elsewhere, since emulation is slower."""
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
+
+
+def frozen_dtype(device: torch.device) -> torch.dtype:
+    """The type in which a pretrained network's weights are held."""
+    return torch.bfloat16 if has_fast_bfloat16(device) else torch.float32

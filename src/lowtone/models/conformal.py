@@ -1,0 +1,41 @@
+"""Prediction intervals from the errors that a model made on people it had not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowtone.models.estimator import Array
+
+COVERAGE = 0.9
+_FEWEST_PEOPLE = 9  # with fewer, even the largest error covers less than 90 %
+_QUANTILES = 100
+
+
+@dataclass(frozen=True)
+class ErrorSpread:
+    half_width: float
+    quantiles: tuple[float, ...]  # of label minus score, evenly spaced
+    people: int
+
+    @classmethod
+    def measure(cls, errors: Array, weights: Array) -> "ErrorSpread":
+        """The weights of one person's interviews sum to 1: people, not interviews, are exchangeable."""
+        people = round(weights.sum())
+        if people >= _FEWEST_PEOPLE:
+            half_width = _weighted_quantiles(np.abs(errors), weights, COVERAGE * (people + 1), centred=False)
+        else:
+            from scipy.special import stdtrit
+
+            half_width = stdtrit(people, (1 + COVERAGE) / 2) * np.sqrt(np.average(errors**2, weights=weights))
+        ranks = (np.arange(_QUANTILES) + 0.5) / _QUANTILES * people
+        return cls(float(half_width), tuple(_weighted_quantiles(errors, weights, ranks, centred=True).tolist()), people)
+
+    def chance_of_reaching(self, threshold: float, score: float) -> float:
+        """Never 0 or 1: a few dozen errors cannot show that."""
+        share = float(np.mean(score + np.array(self.quantiles) >= threshold))
+        return (share * self.people + 0.5) / (self.people + 1)
+
+
+def _weighted_quantiles(values: Array, weights: Array, ranks: Array | float, *, centred: bool) -> Array:
+    order = np.argsort(values)
+    return np.asarray(np.interp(ranks, np.cumsum(weights[order]) - centred * weights[order] / 2, values[order]))

@@ -1,0 +1,132 @@
+"""A trained model: one head for each target, and a card that says what it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lowtone.errors import InputError, UsageError
+from lowtone.models.estimator import Bag
+from lowtone.models.fingerprints import MOST_SEEN_FIRST, fingerprints
+from lowtone.models.head import Head
+from lowtone.models.prepare import prepare_study
+from lowtone.progress import log, progress
+from lowtone.readers import ReadOptions, load_inputs
+from lowtone.storage import csv_text
+from lowtone.study import Assessment, Interview, Problem, Split, Study, raise_errors
+from lowtone.study.card import ModelCard
+
+_INTERVIEWS_AT_ONCE = 64
+_CSV_COLUMNS = "id subject visit target score low high band cutoff_chance rests_on_one problem".split()  # noqa: SIM905
+
+
+class Predictions(NamedTuple):
+    study: Study  # with the transcripts that were made for it
+    assessments: list[Assessment]
+    problems: list[Problem]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "assessments": [assessment.to_json() for assessment in self.assessments],
+            "problems": [vars(problem) for problem in self.problems],
+        }
+
+    def to_csv(self) -> str:
+        """A row for each score, and one with the reason for each interview that got none."""
+        interviews = {interview.id: interview for interview in self.study.interviews}
+        rows: list[Sequence[object]] = []
+        for a in self.assessments:
+            who = interviews[a.id]
+            numbers = [round(value, 4) for value in (a.score, *(a.interval or ()))]
+            chance = None if a.cutoff_chance is None else round(a.cutoff_chance, 3)
+            rows.append(
+                (a.id, who.subject, who.visit, a.target, *numbers, a.band, chance, a.rests_on is not None, None)
+            )
+        refused = [problem for problem in self.problems if problem.severity == "error" and problem.id]
+        rows += [(p.id, *[None] * (len(_CSV_COLUMNS) - 2), p.message.splitlines()[0]) for p in refused]
+        return csv_text(_CSV_COLUMNS, rows)
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    card: ModelCard
+    heads: dict[str, Head]
+    fingerprints: dict[str, Split]
+
+    def assess(
+        self,
+        interview: str | PathLike[str] | Sequence[str | PathLike[str]] | Interview,
+        target: str | None = None,
+        *,
+        participant: str | None = None,
+    ) -> Assessment:
+        """Score one interview: a file, a recording with its transcript, or one of a study's interviews.
+
+        `target` defaults to the model's first. Raises InputError, with the reason, where there is no score.
+        """
+        target = target or next(iter(self.heads))
+        if target not in self.heads:
+            raise UsageError(f"This model has no target '{target}'. It has: {', '.join(self.heads)}.")
+        options = ReadOptions(participants=(participant,) if participant else ())
+        if isinstance(interview, Interview):
+            study = Study((interview,))
+        else:
+            paths = [interview] if isinstance(interview, str | PathLike) else interview
+            study = load_inputs([Path(path) for path in paths], options)
+        if len(study.interviews) > 1:
+            raise UsageError(f"That is {len(study.interviews)} interviews. Use assess_study for more than one.")
+        _, assessments, problems = self.assess_study(study, options)
+        raise_errors(problems)
+        for problem in problems:
+            log.warning(f"{problem.severity}: {problem}")
+        return next(assessment for assessment in assessments if assessment.target == target)
+
+    def assess_study(self, study: Study, options: ReadOptions | None = None, keep: Path | None = None) -> Predictions:
+        """Score every interview for every target. One that is refused becomes a problem, and the rest go on."""
+        study = prepare_study(study, self.card.modalities, options or ReadOptions(), keep=keep)
+        assessments, problems = [], list(study.problems)
+        usable = study.usable
+        with progress(None, "Scoring", total=len(usable), unit="interview") as bar:
+            for start in range(0, len(usable), _INTERVIEWS_AT_ONCE):
+                some = usable[start : start + _INTERVIEWS_AT_ONCE]
+                bags = [bags_or_reasons(head, some) for head in self.heads.values()]
+                for interview, own_bags in zip(some, zip(*bags, strict=True), strict=True):
+                    for head, bag in zip(self.heads.values(), own_bags, strict=True):
+                        try:
+                            assessments.append(head.assess(interview, bag))
+                        except InputError as error:
+                            problems.append(Problem(interview.id, "error", str(error)))
+                        else:
+                            rest = f"Scored from its {bag.instances[0].modality} alone"
+                            problems += [Problem(interview.id, "warning", f"{rest}: {why}.") for why in bag.doubts]
+                bar.update(len(some))
+        return Predictions(study, assessments, list(dict.fromkeys(problems)))
+
+    def seen_split(self, interview: Interview) -> Split | None:
+        """The split in which training met this content. "test" was set aside and never learned from."""
+        found = {self.fingerprints.get(print_) for print_ in fingerprints(interview)}
+        return next((split for split in MOST_SEEN_FIRST if split in found), None)
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        from lowtone.models.folder import save_model
+
+        save_model(self, Path(path), overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.card.model} for {', '.join(self.heads)}>"
+
+
+def bags_or_reasons(head: Head, interviews: Sequence[Interview]) -> list[Bag]:
+    """A file that fails halfway through gives an empty bag with the reason, and does not end the batch."""
+    try:
+        return head.estimator.bags(interviews)
+    except InputError as error:
+        if len(interviews) == 1:
+            return [Bag([], [], (str(error).rstrip("."),))]
+    return [bags_or_reasons(head, [interview])[0] for interview in interviews]
+
+
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("lowtone", "torch", "numpy")}

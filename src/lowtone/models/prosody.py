@@ -1,0 +1,90 @@
+"""Pauses, pace and pitch of one window of speech, as totals that add up over an interview."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import irfft, rfft
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
+
+from lowtone.models.estimator import Array
+from lowtone.speech.activity import RATE, speech_spans
+from lowtone.study import Interview
+from lowtone.study.spans import LONGEST_PAUSE
+
+_HOP = RATE // 100
+_FRAME = 4 * _HOP
+_LOWEST_PITCH, _HIGHEST_PITCH = 65, 500  # Hz
+_VOICED = 0.6  # least correlation of a frame with itself one period later
+_SHORTEST_PAUSE = 0.25  # seconds
+_SYLLABLE_DIP = 2.0  # dB between a syllable's peak and its surroundings
+_FEWEST_VOICED_FRAMES = 20
+
+
+class Prosody(NamedTuple):
+    seconds: float
+    speaking: float  # seconds
+    pauses: float
+    syllables: float
+    voiced: float  # seconds
+    pitch_range: float  # semitones from the 10th to the 90th percentile, times `voiced`
+
+    def readable(self) -> dict[tuple[str, str], float]:
+        """By name and unit."""
+        return {
+            ("Time spent in pauses", "%"): 100 * (1 - self.speaking / self.seconds),
+            ("Pauses", "per minute"): 60 * self.pauses / self.seconds,
+            ("Speech rate", "syllables per second"): self.syllables / self.seconds,
+            ("Rate while speaking", "syllables per second"): self.syllables / max(self.speaking, 0.1),
+            ("Pitch range", "semitones"): self.pitch_range / max(self.voiced, 0.1),
+        }
+
+
+def measure_prosody(samples: Array) -> Prosody:
+    """`samples` are at 16 kHz, and at least 40 ms long."""
+    spans = speech_spans(samples)
+    frames = sliding_window_view(samples, _FRAME)[::_HOP]
+    speaking = np.zeros(len(frames), bool)
+    for start, end in spans:
+        speaking[int(start * 100) : int(end * 100)] = True
+    pitch, voiced, decibels = _pitch_and_loudness(frames)
+    voiced &= speaking
+    # A syllable is a voiced peak of loudness that stands clear of the dips around it (de Jong and Wempe, 2009).
+    loudness = gaussian_filter1d(decibels, 1.5)
+    peaks = (loudness == maximum_filter1d(loudness, 11)) & (loudness - minimum_filter1d(loudness, 21) > _SYLLABLE_DIP)
+    semitones = 12 * np.log2(pitch[voiced]) if voiced.sum() >= _FEWEST_VOICED_FRAMES else np.zeros(0)
+    return Prosody(
+        seconds=len(samples) / RATE,
+        speaking=sum(end - start for start, end in spans),
+        pauses=sum(after.start - before.end >= _SHORTEST_PAUSE for before, after in pairwise(spans)),
+        syllables=float((peaks & voiced).sum()),
+        voiced=len(semitones) / 100,
+        pitch_range=float(np.ptp(np.percentile(semitones, [10, 90]))) * len(semitones) / 100 if len(semitones) else 0,
+    )
+
+
+def response_delay(interview: Interview) -> float | None:
+    """The median time from the end of a question to its answer, where the transcript has times."""
+    delays = [
+        answer.start - question.end
+        for question, answer in pairwise(interview.turns)
+        if (question.role, answer.role) == ("interviewer", "participant")
+        and question.end is not None
+        and answer.start is not None
+        and answer.start - question.end <= LONGEST_PAUSE
+    ]
+    return float(np.median(delays)) if delays else None
+
+
+def _pitch_and_loudness(frames: Array) -> tuple[Array, Array, Array]:
+    """Pitch is the peak of each frame's autocorrelation, divided by the window's own (Boersma, 1993)."""
+    window = np.hanning(_FRAME).astype(np.float32)
+    size, kept = 1024, 128  # the band up to 2 kHz holds the harmonics that matter
+    power = np.abs(rfft((frames - frames.mean(1, keepdims=True)) * window, size)[:, :kept]) ** 2
+    lags = np.arange(RATE // _HIGHEST_PITCH, RATE // _LOWEST_PITCH)
+    own, taper = irfft(power, size), irfft(np.abs(rfft(window, size)) ** 2)
+    correlation = own[:, lags] / (own[:, :1] + 1e-12) / (taper[lags] / taper[0])
+    best = (correlation - 0.03 * np.log2(lags).astype(np.float32)).argmax(1)  # multiples of a period correlate too
+    voiced = correlation[np.arange(len(frames)), best] > _VOICED
+    return RATE / lags[best], voiced, 10 * np.log10(power[:, 16:].sum(1) + 1e-10)

@@ -1,0 +1,56 @@
+"""Paper B's network: projected embeddings, a BiLSTM over the interview, attention pooling and a linear head."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+
+class BagRegressor(nn.Module):
+    """One projection for each encoder; their average feeds the BiLSTM."""
+
+    def __init__(self, encoder_widths: Sequence[int], width: int = 128, dropout: float = 0.5) -> None:
+        super().__init__()
+        self.encoder_widths = list(encoder_widths)
+        self.centre: Tensor
+        self.spread: Tensor
+        self.register_buffer("centre", torch.zeros(sum(encoder_widths)))
+        self.register_buffer("spread", torch.ones(sum(encoder_widths)))
+        self.dropout = nn.Dropout(dropout)
+        self.project = nn.ModuleList(nn.Linear(size, width) for size in encoder_widths)
+        # Two one-way LSTMs on padded rows are several times as fast as one two-way LSTM on packed ones.
+        self.onward = nn.LSTM(width, width // 2, batch_first=True)
+        self.backward = nn.LSTM(width, width // 2, batch_first=True)
+        self.attend = nn.Sequential(nn.Linear(width, width), nn.Tanh(), query := nn.Linear(width, 1, bias=False))
+        self.head = nn.Linear(width, 1)
+        nn.init.normal_(query.weight, std=0.01)
+        for module in (*self.project, self.onward, self.backward, self.head):
+            for parameter in module.parameters():
+                (nn.init.xavier_uniform_ if parameter.ndim > 1 else nn.init.zeros_)(parameter)
+
+    @torch.no_grad()
+    def standardise(self, embeddings: Tensor) -> None:
+        """Centre each encoder's vectors and give them a like size, measured on these training instances."""
+        self.centre.copy_(embeddings.mean(0))
+        blocks = (embeddings - self.centre).split(self.encoder_widths, 1)
+        for spread, block in zip(self.spread.split(self.encoder_widths), blocks, strict=True):
+            spread.fill_(2 * block.square().mean().sqrt().clamp(min=1e-4))
+
+    def forward(self, embeddings: Tensor, lengths: Tensor, masks: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Attention weights and each instance's own score, both (bags, longest); a bag's score is their dot product.
+
+        `embeddings` is (instances, widths), bag after bag. `masks` is added to the attention logits.
+        """
+        inputs = self.dropout((embeddings - self.centre) / self.spread).split(self.encoder_widths, 1)
+        fused = torch.stack([project(x) for project, x in zip(self.project, inputs, strict=True)]).mean(0)
+        place = torch.arange(int(lengths.max()), device=fused.device)
+        real = place < lengths[:, None]
+        padded = fused.new_zeros(*real.shape, fused.shape[1]).index_put((real,), fused)
+        mirror = torch.where(real, lengths[:, None] - 1 - place, place)[..., None]
+        backward = self.backward(padded.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
+        states = torch.cat([self.onward(padded)[0], backward], 2)
+        logits = self.attend(states)[..., 0].masked_fill(~real, -torch.inf)
+        weights = (logits if masks is None else logits + masks).softmax(1)
+        # One dropout pattern for a whole bag equals dropout on its pooled vector.
+        kept = self.dropout(torch.ones_like(states[:, :1]))
+        return weights, self.head(states * kept)[..., 0]

@@ -1,0 +1,179 @@
+"""A frozen BERT-family encoder that runs without padding, and takes a trained prefix (P-tuning v2).
+
+All texts of a batch lie end to end in one (tokens, width) matrix, so no product is spent on padding. Attention runs
+over each group of equally long texts, so it needs no mask either.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from lowtone.nn.frozen_linear import FrozenLinear
+
+# oneDNN compiles a kernel for each shape, so the number of tokens is rounded up to a few sizes.
+_TOKENS_ROUNDED_TO = 32
+
+
+@dataclass(frozen=True)
+class _Names:
+    """What a family calls the weights of one layer."""
+
+    layer: str = "encoder.layer"
+    query_key_value: tuple[str, ...] = ("attention.self.query", "attention.self.key", "attention.self.value")
+    mix: str = "attention.output.dense"
+    first_norm: str = "attention.output.LayerNorm"
+    widen: str = "intermediate.dense"
+    narrow: str = "output.dense"
+    second_norm: str = "output.LayerNorm"
+
+
+FAMILIES = {
+    "bert": _Names(),
+    "roberta": _Names(),
+    "xlm-roberta": _Names(),
+    "camembert": _Names(),
+    "mpnet": _Names(
+        query_key_value=("attention.attn.q", "attention.attn.k", "attention.attn.v"),
+        mix="attention.attn.o",
+        first_norm="attention.LayerNorm",
+    ),
+    "distilbert": _Names(
+        "transformer.layer",
+        ("attention.q_lin", "attention.k_lin", "attention.v_lin"),
+        "attention.out_lin",
+        "sa_layer_norm",
+        "ffn.lin1",
+        "ffn.lin2",
+        "output_layer_norm",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class _Layer:
+    query_key_value: FrozenLinear
+    mix: FrozenLinear
+    first_norm: Callable[[Tensor], Tensor]
+    widen: FrozenLinear
+    narrow: FrozenLinear
+    second_norm: Callable[[Tensor], Tensor]
+
+
+class TextEncoder:
+    """Built from a Hugging Face `config.json` and the weights as published."""
+
+    def __init__(
+        self, config: Mapping[str, Any], weights: Mapping[str, Tensor], device: torch.device, dtype: torch.dtype
+    ) -> None:
+        family = config["model_type"]
+        names = FAMILIES[family]
+        anchor = "embeddings.word_embeddings.weight"
+        root = next(name for name in weights if name.endswith(anchor)).removesuffix(anchor)
+        weights = {
+            name.removeprefix(root).replace(".gamma", ".weight").replace(".beta", ".bias"): value
+            for name, value in weights.items()
+        }
+
+        def both(name: str) -> tuple[Tensor, Tensor]:
+            return weights[f"{name}.weight"].to(device, dtype), weights[f"{name}.bias"].to(device, dtype)
+
+        def norm(name: str) -> Callable[[Tensor], Tensor]:
+            gain, shift = both(name)
+            return lambda x: functional.layer_norm(x, gain.shape, gain, shift, config.get("layer_norm_eps", 1e-12))
+
+        def layer(at: str) -> _Layer:
+            matrices, biases = zip(*(both(f"{at}.{name}") for name in names.query_key_value), strict=True)
+            return _Layer(
+                FrozenLinear(torch.cat(matrices), torch.cat(biases)),
+                FrozenLinear(*both(f"{at}.{names.mix}")),
+                norm(f"{at}.{names.first_norm}"),
+                FrozenLinear(*both(f"{at}.{names.widen}"), gelu=True),
+                FrozenLinear(*both(f"{at}.{names.narrow}")),
+                norm(f"{at}.{names.second_norm}"),
+            )
+
+        self.device, self.dtype = device, dtype
+        self.depth: int = config.get("num_hidden_layers") or config["n_layers"]
+        self.heads: int = config.get("num_attention_heads") or config["n_heads"]
+        self._words = weights[anchor]  # stays on the processor, mapped from its file: few rows are ever read
+        self.width = self._words.shape[1]
+        first_position = 0 if family in ("bert", "distilbert") else config.get("pad_token_id", 1) + 1
+        self._positions = weights["embeddings.position_embeddings.weight"][first_position:].float()
+        if (types := weights.get("embeddings.token_type_embeddings.weight")) is not None:
+            self._positions = self._positions + types[0]
+        self.max_tokens = len(self._positions)
+        self._first_norm = norm("embeddings.LayerNorm")
+        self._layers = [layer(f"{names.layer}.{index}") for index in range(self.depth)]
+        table = weights.get("encoder.relative_attention_bias.weight")
+        self._distance_bias = None if table is None else table.to(device, dtype)
+
+    def __call__(
+        self,
+        texts: Sequence[Sequence[int]],
+        *,
+        layers: Sequence[int] = (-1,),
+        first_token: bool = False,
+        prefix: Tensor | None = None,
+    ) -> Tensor:
+        """(texts, layers, width) in float32: each text's mean over its tokens, or its first token.
+
+        `prefix` is (depth, 2, heads, positions, head width): keys and values that every token also attends to.
+        """
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        groups = [(len(list(group)), length) for length, group in groupby(len(texts[index]) for index in order)]
+        sizes = [count * length for count, length in groups]
+        sizes.append(-sum(sizes) % _TOKENS_ROUNDED_TO)
+        skipped = 0 if prefix is None else prefix.shape[3]
+        ids = [token for index in order for token in texts[index]] + [0] * sizes[-1]
+        places = [skipped + place for index in order for place in range(len(texts[index]))] + [0] * sizes[-1]
+        x = self._first_norm(
+            (self._words[torch.tensor(ids)] + self._positions[torch.tensor(places)]).to(self.device, self.dtype)
+        )
+        biases = [self._bias(length, skipped) for _, length in groups]
+        prefixes = [None] * self.depth if prefix is None else prefix.to(self.dtype).unbind()
+        wanted = [index % self.depth for index in layers]
+        pooled = {}
+        for index, layer in enumerate(self._layers[: max(wanted) + 1]):
+            *parts, filler = layer.query_key_value(x).split(sizes)
+            attended = [
+                self._attend(part, *group, bias, prefixes[index])
+                for part, group, bias in zip(parts, groups, biases, strict=True)
+            ]
+            x = layer.first_norm(layer.mix(torch.cat([*attended, filler[:, : self.width].detach()])) + x)
+            x = layer.second_norm(layer.narrow(layer.widen(x)) + x)
+            if index in wanted:
+                blocks = [part.view(*group, -1) for part, group in zip(x.float().split(sizes), groups, strict=False)]
+                pooled[index] = torch.cat([block[:, 0] if first_token else block.mean(1) for block in blocks])
+        return torch.stack([pooled[index] for index in wanted], 1)[torch.tensor(order).argsort()]
+
+    def _attend(self, packed: Tensor, count: int, length: int, bias: Tensor | None, prefix: Tensor | None) -> Tensor:
+        query, key, value = packed.view(count, length, 3, self.heads, -1).unbind(2)  # each (count, length, heads, -1)
+        if prefix is not None:
+            before = prefix.transpose(1, 2)[:, None].expand(-1, count, -1, -1, -1)
+            key, value = torch.cat([before[0], key], 1), torch.cat([before[1], value], 1)
+        heads = functional.scaled_dot_product_attention(
+            query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias
+        )
+        return heads.transpose(1, 2).reshape(count * length, self.width)
+
+    def _bias(self, length: int, skipped: int) -> Tensor | None:
+        if self._distance_bias is None:
+            return None
+        buckets = _distance_buckets(self.max_tokens)[skipped : skipped + length, : skipped + length]
+        return self._distance_bias.T[None, :, buckets.to(self.device)].contiguous()
+
+
+@lru_cache
+def _distance_buckets(length: int) -> Tensor:
+    """MPNet's 32 classes of distance: 16 for each direction, exact up to 8 tokens and logarithmic up to 128."""
+    ahead = torch.arange(length)[None] - torch.arange(length)[:, None]
+    distance = ahead.abs()
+    far = (8 + (torch.log(distance.clamp(min=8) / 8) / math.log(128 / 8) * 8).long()).clamp(max=15)
+    return torch.where(distance < 8, distance, far) + 16 * (ahead > 0)
