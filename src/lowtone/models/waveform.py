@@ -52,7 +52,7 @@ class SegmentEstimator(Estimator[S]):
             schedule = self.settings.schedule()
             history = fit(self.network, objective, schedule, seed=task.seed, checkpoint=task.checkpoint("network"))
             held_out = objective.embedded(dev)
-            self.baseline = objective.centre
+            self.baseline = task.mean
             self.slope, self.intercept = self.fit_line(objective, held_out)
         scores = {id_: self._parts(segments).score for id_, segments in held_out.items()}
         return Fit({self.modalities(): scores}, {"network": history.curve})
@@ -75,7 +75,11 @@ class SegmentEstimator(Estimator[S]):
                 instances.append(window.instance)
                 yield window.samples
 
-        return Bag(instances, list(embed_segments(self.network, waveforms(), self.settings.batch_size)))
+        segments = list(embed_segments(self.network, waveforms(), self.settings.batch_size))
+        audible = sum(segment.seconds for segment in segments if segment.level > SILENCE)
+        if interview.audio and audible < LEAST_SECONDS:
+            return Bag([], [], doubts=(f"too little speech ({audible:.1f} s) in {interview.audio[0].name}",))
+        return Bag(instances, segments)
 
     def explain(self, bag: Bag) -> Parts:
         return self._parts(bag.features)
@@ -84,10 +88,6 @@ class SegmentEstimator(Estimator[S]):
         scores = np.array([segment.features for segment in segments]) @ self.slope + self.intercept
         shares = self.shares(segments)
         return Parts(self.baseline, shares, shares * (scores - self.baseline))
-
-    def doubt(self, interview: Interview, bag: Bag) -> str | None:
-        heard = sum(segment.seconds for segment in bag.features if segment.level > SILENCE)
-        return None if heard >= LEAST_SECONDS else f"too little speech: {heard:.1f} s of the participant is audible"
 
     def state(self) -> State:
         tensors = {f"network.{name}": value.numpy() for name, value in trained_state(self.network).items()}
