@@ -1,231 +1,145 @@
 """One direction of one row: convolution, activation, projections, softplus, scan and skip, forward and backward.
 
-Arrays are (time, channels) unless noted. The second direction gets views that run backwards, so nothing here knows
-of it. Work goes in blocks of BLOCK steps, and only the state at the start of each block is kept for the backward pass.
-
-With d the step, r = A log2(e), e_t = 2 ** (d_t r) and G_t the gradient of the output:
-
-    forward     h_t = e_t h_(t-1) + B_t d_t u_t          y_t = sum_n C_t h_t + D u_t
-    backward    g_t = e_(t+1) g_(t+1) + C_t G_t          (the gradient of h_t)
-                grad C_t = sum_channels G_t h_t          grad B_t = sum_channels g_t d_t u_t
-                grad (d_t u_t) = sum_n g_t B_t           grad (d_t r) = ln(2) g_t e_t h_(t-1)
+Grids are (time, channels). The second direction gets views that run backwards, so nothing here knows of it. Work goes
+in blocks of BLOCK steps, and only the state at the start of each block is kept for the backward pass.
 """
 
-from typing import NamedTuple
-
-from lowtone.ops.cpu.maths import LN_2, activate, clear, copy, exp2, multiply, sigmoid, softplus
-from lowtone.ops.cpu.simd import LANES, Array, accumulate, element, inner, load, repeat, store, total
-
-BLOCK = 12
-
-
-class Sizes(NamedTuple):
-    state: int
-    rank: int
-    taps: int
-    silu: bool
-
-
-class Table(NamedTuple):
-    """A direction's weights or their gradients, as views of one (rows, channels) array, in this order."""
-
-    x_proj: Array
-    dt_proj: Array
-    rate: Array  # A log2(e)
-    conv: Array
-    conv_bias: Array
-    dt_bias: Array
-    skip: Array
-
-
-class Scratch(NamedTuple):
-    """A thread's working memory for one block."""
-
-    u: Array
-    u_slope: Array
-    step: Array
-    step_slope: Array
-    grad_u: Array
-    grad_step: Array
-    state: Array  # (state, channels)
-    grad_state: Array
-    grad_selection: Array  # (time, 2 * state + rank)
-    history: Array  # (time + 1, 2 * state vectors): each h and e of one vector of channels
-    lane_sums: Array  # (time, 2 * state vectors): the gradients of B and C, before their lanes are added
-
-
-@inner
-def split_table(rows: Array, sizes: Sizes) -> Table:
-    a = 2 * sizes.state + sizes.rank
-    b = a + sizes.rank
-    c = b + sizes.state
-    d = c + sizes.taps
-    return Table(rows[:a], rows[a:b], rows[b:c], rows[c:d], rows[d : d + 1], rows[d + 1 : d + 2], rows[d + 2 :])
+from lowtone.ops.cpu.grid import (
+    Grid,
+    accumulate,
+    at,
+    clear,
+    copy,
+    load,
+    load_group,
+    store,
+    store_group,
+    transposed,
+    turned,
+)
+from lowtone.ops.cpu.job import BLOCK, Direction, Own, Scratch, Sizes
+from lowtone.ops.cpu.maths import LN_2, activate, multiply, sigmoid, softplus
+from lowtone.ops.cpu.scan import scan, unscan
+from lowtone.ops.cpu.simd import GROUP, LANES, add_group, inner, zeros
 
 
 @inner
 def forward(
-    signal: Array, out: Array, selection: Array, starts: Array, rows: Array, columns: Array, work: Scratch, sizes: Sizes
+    signal: Grid, out: Grid, length: int, selection: Grid, starts: Grid, way: Direction, work: Scratch, sizes: Sizes
 ) -> None:
-    """Add the scan of `signal` to `out`. Fill `selection` (B, C, low-rank step) and `starts` (each block's state)."""
-    table = split_table(rows, sizes)
-    clear(work.state)
-    for start in range(0, len(signal), BLOCK):
-        chosen = selection[start : start + BLOCK]
-        copy(starts[min(start // BLOCK, len(starts) - 1)], work.state)
-        _convolve(signal, start, len(chosen), table, work, sizes.silu)
-        multiply(chosen, work.u[: len(chosen)], columns[:, : len(table.x_proj)], False)
-        _steps(chosen, table, work, False)
-        _scan(out[start : start + BLOCK], chosen, table, work)
+    """Add the scan of `signal` to `out`, and fill `selection` and `starts`."""
+    weights, channels, low = way.weights, sizes.channels, 2 * sizes.state
+    clear(work.state, sizes.state, channels)
+    for start in range(0, length, BLOCK):
+        count, chosen, y = min(BLOCK, length - start), at(selection, start, 0), at(out, start, 0)
+        copy(at(starts, start // BLOCK * sizes.state, 0), work.state, sizes.state, channels)
+        _inputs(at(signal, start, 0), count, weights, work, sizes)
+        multiply(chosen, work.u, way.x_proj_t, count, channels, low + sizes.rank, False)
+        multiply(work.step, at(chosen, 0, low), weights.dt_proj, count, sizes.rank, channels, False)
+        for t in range(count):
+            for c in range(0, channels, LANES):
+                u, step = load(work.u, t, c), softplus(load(work.step, t, c) + load(weights.dt_bias, 0, c))
+                store(work.step, t, c, step)
+                store(work.push, t, c, step * u)
+                accumulate(y, t, c, load(weights.skip, 0, c) * u)
+        scan(y, chosen, weights.rate, count, work, sizes)
 
 
 @inner
 def backward(
-    signal: Array,
-    grad_signal: Array,
-    grad_out: Array,
-    selection: Array,
-    starts: Array,
-    rows: Array,
-    columns: Array,
-    grad_rows: Array,
+    signal: Grid,
+    grad_signal: Grid,
+    grad_out: Grid,
+    length: int,
+    selection: Grid,
+    starts: Grid,
+    way: Direction,
     work: Scratch,
     sizes: Sizes,
 ) -> None:
-    """Add the gradients of `signal` and of the weights to `grad_signal` and `grad_rows`."""
-    table, grads = split_table(rows, sizes), split_table(grad_rows, sizes)
-    low, end = 2 * sizes.state, len(table.x_proj)
-    clear(work.grad_state)
-    for start in range((len(signal) - 1) // BLOCK * BLOCK, -1, -BLOCK):
-        chosen = selection[start : start + BLOCK]
-        count = len(chosen)
-        copy(work.state, starts[start // BLOCK])
-        _convolve(signal, start, count, table, work, sizes.silu)
-        _steps(chosen, table, work, True)
-        _unscan(grad_out[start : start + BLOCK], chosen, table, grads, work)
-        grad_step, grad_chosen = work.grad_step[:count], work.grad_selection[:count, :end]
-        multiply(grad_chosen[:, low:], grad_step, columns[:, end : end + sizes.rank], False)
-        multiply(grads.dt_proj, chosen[:, low:end].T, grad_step, True)
-        multiply(work.grad_u, grad_chosen, table.x_proj, True)
-        multiply(grads.x_proj, grad_chosen.T, work.u[:count], True)
-        _unconvolve(signal, grad_signal, start, count, table, grads, work)
+    """Add the gradients of `signal` and of the weights to `grad_signal` and `way.grads`."""
+    weights, grads, channels, low = way.weights, way.grads, sizes.channels, 2 * sizes.state
+    grad_chosen = work.grad_selection
+    clear(work.state, sizes.state, channels)
+    clear(work.grad_conv, BLOCK + sizes.taps, channels)
+    for start in range((length - 1) // BLOCK * BLOCK, -1, -BLOCK):
+        count, chosen, grad_y = min(BLOCK, length - start), at(selection, start, 0), at(grad_out, start, 0)
+        _inputs(at(signal, start, 0), count, weights, work, sizes)
+        multiply(work.step, at(chosen, 0, low), weights.dt_proj, count, sizes.rank, channels, False)
+        for t in range(count):
+            for c in range(0, channels, LANES):
+                raw = load(work.step, t, c) + load(weights.dt_bias, 0, c)
+                step = softplus(raw)
+                store(work.step, t, c, step)
+                store(work.step_slope, t, c, sigmoid(raw))
+                store(work.push, t, c, step * load(work.u, t, c))
+        unscan(
+            grad_y, chosen, at(starts, start // BLOCK * sizes.state, 0), weights.rate, grads.rate, count, work, sizes
+        )
+        _split_push(grad_y, count, weights.skip, grads, work, channels)
+        multiply(at(grad_chosen, 0, low), work.grad_step, way.dt_proj_t, count, channels, sizes.rank, False)
+        multiply(grads.dt_proj, transposed(at(chosen, 0, low)), work.grad_step, sizes.rank, count, channels, True)
+        multiply(work.grad_u, grad_chosen, weights.x_proj, count, low + sizes.rank, channels, True)
+        multiply(grads.x_proj, transposed(grad_chosen), work.u, low + sizes.rank, count, channels, True)
+        _unconvolve(at(signal, start, 0), at(grad_signal, start, 0), count, weights.conv, grads, work, sizes)
 
 
 @inner
-def _convolve(signal: Array, start: int, count: int, table: Table, work: Scratch, silu: bool) -> None:
-    taps, channels = table.conv.shape
+def _convolve(out: Grid, base: Grid, signal: Grid, conv: Grid, count: int, sizes: Sizes) -> None:
+    """out[t] = base[t] + the taps times signal[t - taps + 1 : t + 1]"""
+    for tap in range(0, sizes.taps, GROUP):
+        for c in range(0, sizes.channels, LANES):
+            taps = load_group(conv, tap, c)
+            for t in range(count):
+                store(out, t, c, add_group(load(base, t, c), taps * load_group(signal, t + tap + 1 - sizes.taps, c)))
+        base = out
+
+
+@inner
+def _inputs(signal: Grid, count: int, weights: Own, work: Scratch, sizes: Sizes) -> None:
+    """Fill `work.u` and its slope."""
+    every_row = Grid(weights.conv_bias.address, 0, weights.conv_bias.across)
+    _convolve(work.u, every_row, signal, weights.conv, count, sizes)
     for t in range(count):
-        first = start + t - taps + 1
-        for c in range(0, channels, LANES):
-            value = load(table.conv_bias, 0, c)
-            for tap in range(max(0, -first), taps):
-                value += load(table.conv, tap, c) * load(signal, first + tap, c)
-            store(work.u, t, c, value)
-    for t in range(count):
-        for c in range(0, channels, LANES):
-            u, slope = activate(load(work.u, t, c), silu)
+        for c in range(0, sizes.channels, LANES):
+            u, slope = activate(load(work.u, t, c), sizes.silu)
             store(work.u, t, c, u)
             store(work.u_slope, t, c, slope)
 
 
 @inner
-def _unconvolve(
-    signal: Array, grad_signal: Array, start: int, count: int, table: Table, grads: Table, work: Scratch
-) -> None:
-    taps, channels = table.conv.shape
+def _split_push(grad_out: Grid, count: int, skips: Grid, grads: Own, work: Scratch, channels: int) -> None:
+    """Turn what `unscan` left into the gradients of u and of the step before its softplus."""
     for c in range(0, channels, LANES):
-        grad_bias = repeat(0.0)
+        skip, grad_skip, grad_bias = load(skips, 0, c), zeros(1), zeros(1)
+        for t in range(count):
+            u, grad_push, grad_y = load(work.u, t, c), load(work.grad_u, t, c), load(grad_out, t, c)
+            grad_step = (load(work.grad_step, t, c) * LN_2 + grad_push * u) * load(work.step_slope, t, c)
+            store(work.grad_step, t, c, grad_step)
+            store(work.grad_u, t, c, grad_push * load(work.step, t, c) + grad_y * skip)
+            grad_bias += grad_step
+            grad_skip += grad_y * u
+        accumulate(grads.dt_bias, 0, c, grad_bias)
+        accumulate(grads.skip, 0, c, grad_skip)
+
+
+@inner
+def _unconvolve(
+    signal: Grid, grad_signal: Grid, count: int, conv: Grid, grads: Own, work: Scratch, sizes: Sizes
+) -> None:
+    # A step's signal also fed the first steps of the next block, whose gradients move down to follow this block's.
+    copy(at(work.grad_conv, BLOCK, 0), work.grad_conv, sizes.taps, sizes.channels)
+    for c in range(0, sizes.channels, LANES):
+        grad_bias = zeros(1)
         for t in range(count):
             grad = load(work.grad_u, t, c) * load(work.u_slope, t, c)
-            store(work.grad_u, t, c, grad)
+            store(work.grad_conv, t, c, grad)
             grad_bias += grad
         accumulate(grads.conv_bias, 0, c, grad_bias)
-        for tap in range(taps):
-            shift = start + tap - taps + 1
-            weight, grad_weight = load(table.conv, tap, c), repeat(0.0)
-            for t in range(max(0, -shift), count):
-                grad = load(work.grad_u, t, c)
-                grad_weight += grad * load(signal, t + shift, c)
-                accumulate(grad_signal, t + shift, c, grad * weight)
-            accumulate(grads.conv, tap, c, grad_weight)
-
-
-@inner
-def _steps(chosen: Array, table: Table, work: Scratch, with_slope: bool) -> None:
-    state, channels = table.rate.shape
-    multiply(work.step, chosen[:, 2 * state : len(table.x_proj)], table.dt_proj, False)
-    for t in range(len(chosen)):
-        for c in range(0, channels, LANES):
-            raw = load(work.step, t, c) + load(table.dt_bias, 0, c)
-            store(work.step, t, c, softplus(raw))
-            if with_slope:
-                store(work.step_slope, t, c, sigmoid(raw))
-
-
-@inner
-def _scan(out: Array, chosen: Array, table: Table, work: Scratch) -> None:
-    state, channels = table.rate.shape
-    for c in range(0, channels, LANES):
-        for t in range(len(chosen)):
-            step, u = load(work.step, t, c), load(work.u, t, c)
-            push, y = step * u, load(table.skip, 0, c) * u
-            for n in range(state):
-                h = exp2(step * load(table.rate, n, c)) * load(work.state, n, c) + element(chosen, t, n) * push
-                store(work.state, n, c, h)
-                y += element(chosen, t, state + n) * h
-            accumulate(out, t, c, y)
-
-
-@inner
-def _unscan(grad_out: Array, chosen: Array, table: Table, grads: Table, work: Scratch) -> None:
-    state, channels = table.rate.shape
-    clear(work.lane_sums)
-    for c in range(0, channels, LANES):
-        _replay(chosen, table, work, c)
-        _rewind(grad_out, chosen, table, grads, work, c)
-    for t in range(len(chosen)):
-        for n in range(state):
-            work.grad_selection[t, n] = total(load(work.lane_sums, t, 2 * n * LANES))
-            work.grad_selection[t, state + n] = total(load(work.lane_sums, t, (2 * n + 1) * LANES))
-
-
-@inner
-def _replay(chosen: Array, table: Table, work: Scratch, c: int) -> None:
-    """Compute a block's states and decays again, for one vector of channels."""
-    state = len(table.rate)
-    for n in range(state):
-        store(work.history, 0, 2 * n * LANES, load(work.state, n, c))
-    for t in range(len(chosen)):
-        step = load(work.step, t, c)
-        push = step * load(work.u, t, c)
-        for n in range(state):
-            at = 2 * n * LANES
-            decay = exp2(step * load(table.rate, n, c))
-            store(work.history, t, at + LANES, decay)
-            store(work.history, t + 1, at, decay * load(work.history, t, at) + element(chosen, t, n) * push)
-
-
-@inner
-def _rewind(grad_out: Array, chosen: Array, table: Table, grads: Table, work: Scratch, c: int) -> None:
-    """Carry the gradient back through the block that `_replay` has just laid out."""
-    state = len(table.rate)
-    for t in range(len(chosen) - 1, -1, -1):
-        step, u, grad_y = load(work.step, t, c), load(work.u, t, c), load(grad_out, t, c)
-        push, log_step = step * u, step * LN_2
-        grad_push = grad_exponent = repeat(0.0)
-        for n in range(state):
-            at = 2 * n * LANES
-            g = load(work.grad_state, n, c) + element(chosen, t, state + n) * grad_y
-            accumulate(work.lane_sums, t, at, g * push)
-            accumulate(work.lane_sums, t, at + LANES, grad_y * load(work.history, t + 1, at))
-            grad_push += g * element(chosen, t, n)
-            g = g * load(work.history, t, at + LANES)
-            store(work.grad_state, n, c, g)
-            through_decay = g * load(work.history, t, at)
-            grad_exponent += through_decay * load(table.rate, n, c)
-            accumulate(grads.rate, n, c, through_decay * log_step)
-        grad_step = (grad_exponent * LN_2 + grad_push * u) * load(work.step_slope, t, c)
-        store(work.grad_step, t, c, grad_step)
-        store(work.grad_u, t, c, grad_push * step + grad_y * load(table.skip, 0, c))
-        accumulate(grads.dt_bias, 0, c, grad_step)
-        accumulate(grads.skip, 0, c, grad_y * u)
+        for tap in range(0, sizes.taps, GROUP):
+            grad_taps = load_group(grads.conv, tap, c)
+            for t in range(count):
+                grad_taps += load_group(signal, t + tap + 1 - sizes.taps, c) * load(work.grad_conv, t, c)
+            store_group(grads.conv, tap, c, grad_taps)
+    target = turned(grad_signal, count)  # a convolution's gradient is the same convolution, backwards in time
+    _convolve(target, target, turned(work.grad_conv, count), conv, count, sizes)

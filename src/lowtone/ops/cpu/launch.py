@@ -1,10 +1,10 @@
-"""From tensors to the Numba kernel and back: memory, threads and autograd."""
+"""From tensors to the Numba kernel and back: packing, memory and autograd."""
 
 import math
-import threading
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,115 +12,131 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
 from lowtone.ops.cpu import layer
-from lowtone.ops.cpu.direction import BLOCK, Sizes
+from lowtone.ops.cpu.grid import Grid, at
+from lowtone.ops.cpu.job import BLOCK, SPAN, Direction, Job, Own, Scratch, Shared, Sizes
 from lowtone.ops.cpu.maths import LOG2_E
-from lowtone.ops.cpu.simd import LANES, Array
+from lowtone.ops.cpu.simd import GROUP, LANES
+from lowtone.ops.cpu.threads import run, thread_count
 from lowtone.ops.weights import Activation, MixerWeights
-
-# Numba's fallback thread pool, the usual one on macOS, aborts the process when two threads enter it at once.
-_one_launch = threading.Lock()
 
 
 def mix(x: Tensor, weights: MixerWeights, lengths: Tensor, activation: Activation) -> Tensor:
     """The fused form of `reference.mix`. It computes in float32, whatever the type of `x`."""
-    w = weights
-    directions, state, channels = w.a.shape
     width = x.shape[2]
-    sizes = Sizes(state, w.dt_proj.shape[1], w.conv.shape[1], activation == "silu")
-    # Every weight is a stack of rows over the channels. Zeros fill the last vector; autograd undoes the packing.
-    shared = torch.stack([w.in_proj[:channels].T, w.in_proj[channels:].T, w.out_proj / directions])
-    shared = functional.pad(shared, (0, -channels % LANES, 0, -width % LANES)).flatten(0, 1)
-    single_rows = torch.stack([w.conv_bias, w.dt_bias, w.skip], dim=1)
-    own = torch.cat([w.x_proj, w.dt_proj, w.a.float() * LOG2_E, w.conv, single_rows], dim=1)
-    own = functional.pad(own, (0, -channels % LANES))
-    padded = functional.pad(x, (0, -width % LANES)) if width % LANES else x
+    shared, own, sizes = _pack(MixerWeights(*(each.float() for each in weights)), activation)
+    padded = _pad(x.float(), 2, LANES).contiguous()
     keep = torch.is_grad_enabled() and any(each.requires_grad for each in (x, shared, own))
-    out = _Mixer.apply(padded.float().contiguous(), shared.float(), own.float(), lengths.contiguous(), sizes, keep)
+    out = _Mixer.apply(padded, shared, own, lengths.contiguous(), sizes, keep)
     return (out[..., :width] if width % LANES else out).to(x.dtype)
+
+
+def _pack(w: MixerWeights, activation: Activation) -> tuple[Tensor, Tensor, Sizes]:
+    """Every weight as rows over the channels, in the order of `Shared` and `Own`. Autograd undoes the packing."""
+    directions, state, channels = w.a.shape
+    shared = torch.stack([w.in_proj[:channels].T, w.in_proj[channels:].T, w.out_proj / directions])
+    shared = _pad(_pad(shared, 1, LANES), 2, LANES)
+    b, c, low_rank = w.x_proj.split([state, state, w.dt_proj.shape[1]], dim=1)
+    rate, conv = _pad(w.a * LOG2_E, 1, GROUP), _pad(w.conv, 1, GROUP, before=True)
+    single_rows = torch.stack([w.conv_bias, w.dt_bias, w.skip], dim=1)
+    own = torch.cat([_pad(b, 1, GROUP), _pad(c, 1, GROUP), low_rank, w.dt_proj, rate, conv, single_rows], dim=1)
+    sizes = Sizes(
+        shared.shape[1], shared.shape[2], rate.shape[1], conv.shape[1], low_rank.shape[1], activation == "silu"
+    )
+    return shared, _pad(own, 2, LANES), sizes
+
+
+def _pad(tensor: Tensor, axis: int, multiple: int, *, before: bool = False) -> Tensor:
+    """Zeros fill the last vector or group, and change no result."""
+    extra = -tensor.shape[axis] % multiple
+    return functional.pad(tensor, (0, 0) * (2 - axis) + ((extra, 0) if before else (0, extra))) if extra else tensor
 
 
 class _Mixer(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, shared: Tensor, own: Tensor, lengths: Tensor, sizes: Sizes, keep: bool) -> Tensor:
         rows, length, _ = x.shape
-        directions, _, channels = own.shape
-        slots = _slots(rows)
-        places, blocks = (rows, math.ceil(length / BLOCK)) if keep else (slots, 1)
+        threads = thread_count(rows)
+        places = rows if keep else threads
         kept = (
-            _empty(places, 3, length, channels),
-            _empty(places, directions, length, 2 * sizes.state + sizes.rank),
-            _empty(places, directions, blocks, sizes.state, channels, spaced=False),
+            _empty(places * length, sizes.channels),
+            _empty(len(own), places * length, math.ceil((2 * sizes.state + sizes.rank) / LANES) * LANES),
+            _empty(len(own), places * (length // BLOCK + 1) * sizes.state, sizes.channels),
         )
-        out = _empty(*x.shape, spaced=False)
-        spare = _empty(slots, 1, length, channels)
-        _run(layer.forward, (_array(x), lengths.numpy(), out, _tables(shared, own), kept), spare, sizes)
-        ctx.save_for_backward(x, shared, own, lengths, *map(torch.from_numpy, kept))
+        out = _empty(*x.shape)
+        _launch(layer.forward, (x, out, out), (shared, own), lengths, kept, sizes, threads, keep)
+        ctx.save_for_backward(x, shared, own, lengths, *kept)
         ctx.sizes = sizes
-        return torch.from_numpy(out)
+        return out
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
-        x, shared, own, lengths, *saved = ctx.saved_tensors
-        slots = _slots(len(x))
-        grad_x = _empty(*x.shape, spaced=False)
-        grads = (_filled(0, slots, *shared.shape), _filled(0, slots, *own.shape))
-        kept = tuple(map(_array, saved))
-        spare = _empty(slots, 3, x.shape[1], own.shape[2])
-        arguments = (
-            _array(x),
-            lengths.numpy(),
-            _array(grad_out.contiguous()),
-            grad_x,
-            _tables(shared, own),
-            grads,
-            kept,
+        x, shared, own, lengths, *kept = ctx.saved_tensors
+        signals = (x.contiguous(), grad_out.contiguous(), _empty(*x.shape))
+        grads = _launch(layer.backward, signals, (shared, own), lengths, kept, ctx.sizes, thread_count(len(x)), True)
+        return signals[2], *(each.sum(0) for each in grads), None, None, None
+
+
+def _launch(
+    kernel: Any,
+    signals: Sequence[Tensor],
+    tables: Sequence[Tensor],
+    lengths: Tensor,
+    kept: Sequence[Tensor],
+    sizes: Sizes,
+    threads: int,
+    keep: bool,
+) -> list[Tensor]:
+    """Run a pass over x, out and grad_x. Returns each thread's gradients of the tables, to add in a fixed order."""
+    rows, length, _ = signals[0].shape
+    scanned, selection, starts = kept
+    shared, own = (_spaced(*table.shape).copy_(table) for table in tables)
+    shared_t, own_t = (_spaced(*table.mT.shape, zeroed=True).copy_(table.mT) for table in tables)
+    grads = [_spaced(threads, *table.shape, zeroed=kernel is layer.backward) for table in tables]
+    whole_rows = _spaced(3, threads, length + 2 * sizes.taps, sizes.channels)
+    selected = 2 * sizes.state + sizes.rank
+    scratch = _spaced(
+        len(Scratch._fields),
+        threads,
+        max(SPAN, BLOCK + sizes.taps, sizes.state),
+        max(sizes.channels, selected, 2 * GROUP * LANES),
+    )
+    tops = list(accumulate([0, selected, sizes.rank, sizes.state, sizes.taps, 1, 1]))
+
+    def direction(index: int, thread: int) -> Direction:
+        weights, grad, columns = _grid(own, index), _grid(grads[1], thread, index), _grid(own_t, index)
+        parts = (Own(*(at(table, top, 0) for top in tops)) for table in (weights, grad))
+        return Direction(*parts, columns, at(columns, 0, selected), _grid(selection, index), _grid(starts, index))
+
+    def job(thread: int) -> Job:
+        return Job(
+            *(thread, threads, rows, length, lengths.data_ptr(), len(own), keep, sizes),
+            *map(_grid, (*signals, scanned)),
+            *(Shared(*(_grid(table, page) for page in range(3))) for table in (shared, shared_t, grads[0][thread])),
+            *(direction(0, thread), direction(len(own) - 1, thread)),
+            *(at(_grid(whole_rows, page, thread), sizes.taps, 0) for page in range(3)),
+            Scratch(*(_grid(scratch, page, thread) for page in range(len(scratch)))),
         )
-        _run(layer.backward, arguments, spare, ctx.sizes)
-        return torch.from_numpy(grad_x), *(torch.from_numpy(each.sum(0)) for each in grads), None, None, None
+
+    run(kernel, [job(thread) for thread in range(threads)])
+    return grads
 
 
-def _slots(rows: int) -> int:
-    """As many threads as torch uses, so that one setting governs both."""
-    return min(rows, torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
+def _grid(tensor: Tensor, *index: int) -> Grid:
+    """tensor[index], with any axes that remain before the last one taken as rows."""
+    strides = tensor.stride()
+    offset = sum(position * stride for position, stride in zip(index, strides, strict=False))
+    return Grid(tensor.data_ptr() + 4 * offset, 4 * (strides[-2] if index else tensor.shape[-1]), 4)
 
 
-def _run(kernel: Any, arguments: tuple[Any, ...], spare: Array, sizes: Sizes) -> None:
-    memory = _empty(len(spare), *layer.scratch_shape(spare.shape[-1], sizes))
-    with _one_launch:
-        torch_threads, numba_threads = torch.get_num_threads(), numba.get_num_threads()
-        if torch.get_num_threads() != torch_threads:  # Numba's start-up resets the OpenMP pool that both use
-            torch.set_num_threads(torch_threads)
-        numba.set_num_threads(len(spare))
-        try:
-            kernel(*arguments, spare, memory, tuple(map(int, sizes)))
-        finally:
-            numba.set_num_threads(numba_threads)
+def _empty(*shape: int, zeroed: bool = False) -> Tensor:
+    """Float32 that starts on a cache line. NumPy asks for huge pages, which spares most page faults."""
+    size = math.prod(shape)
+    memory = (np.zeros if zeroed else np.empty)(size + 16, np.float32)
+    start = -memory.ctypes.data // 4 % 16
+    return torch.from_numpy(memory[start : start + size].reshape(shape))
 
 
-def _array(tensor: Tensor) -> Array:
-    return tensor.detach().numpy()
-
-
-def _tables(shared: Tensor, own: Tensor) -> tuple[Array, ...]:
-    """Both tables of weights, each also transposed."""
-    return tuple(_filled(_array(each), *each.shape) for each in (shared, shared.mT, own, own.mT))
-
-
-def _filled(values: Array, *shape: int) -> Array:
-    array = _empty(*shape, allocate=np.zeros)
-    array[...] = values
-    return array
-
-
-def _empty(*shape: int, spaced: bool = True, allocate: Any = np.empty) -> Array:
-    """A float32 array whose rows start on cache lines. NumPy asks for huge pages, which spares most page faults.
-
-    `spaced` rows have room for a vector that overshoots, and are an odd number of cache lines apart, so that a
-    column does not crowd into a few sets of the cache.
-    """
-    stride = ((shape[-1] + 2 * LANES - 1) // LANES | 1) * LANES if spaced else shape[-1]
-    size = math.prod(shape[:-1]) * stride
-    memory = allocate(size + LANES, np.float32)
-    start = -memory.ctypes.data // memory.itemsize % LANES
-    return memory[start : start + size].reshape(*shape[:-1], stride)[..., : shape[-1]]
+def _spaced(*shape: int, zeroed: bool = False) -> Tensor:
+    """Rows have room for a vector that overshoots. An odd number of cache lines apart, they share the cache well."""
+    return _empty(*shape[:-1], ((shape[-1] + 31) // 16 | 1) * 16, zeroed=zeroed)[..., : shape[-1]]

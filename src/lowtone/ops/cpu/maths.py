@@ -1,27 +1,15 @@
 """The kernel's arithmetic: polynomial activations and a small matrix product."""
 
 import math
+from typing import Any
 
-from lowtone.ops.cpu.simd import (
-    LANES,
-    Array,
-    Vector,
-    add_to_exponent,
-    at_least,
-    at_most,
-    element,
-    inlined,
-    inner,
-    load,
-    repeat,
-    store,
-)
+from lowtone.ops.cpu.grid import Grid, element, load_run, store
+from lowtone.ops.cpu.simd import LANES, REGISTERS, Vector, add_to_exponent, at_least, at_most, inlined, inner, zeros
 
 LOG2_E = math.log2(math.e)
 LN_2 = math.log(2)
 _ROUNDER = 1.5 * 2**23  # adding it rounds a float32 to a whole number, which is then in the low bits
 _EXPONENT_LIMIT = 60.0  # keeps products of two results clear of denormal numbers, which are slow
-_TILE = 96  # rows and depth of a matrix product that stay in the first-level cache
 
 
 @inlined
@@ -48,61 +36,64 @@ def softplus(x: Vector) -> Vector:
 
 
 @inlined
-def activate(x: Vector, silu: bool) -> tuple[Vector, Vector]:
+def activate(x: Vector, silu: int) -> tuple[Vector, Vector]:
     """SiLU or the sigmoid of `x`, and its slope."""
     s = sigmoid(x)
     slope = s * (1.0 - s)
     return (x * s, s + x * slope) if silu else (s, slope)
 
 
-@inner
-def clear(array: Array) -> None:
-    for row in range(array.shape[0]):
-        for column in range(0, array.shape[1], LANES):
-            store(array, row, column, repeat(0.0))
+@inlined
+def settle(x: Vector) -> Vector:
+    """Round what is below 1e-27 to zero. A state left to decay would otherwise linger among the denormal numbers."""
+    return x + 1e-20 - 1e-20
+
+
+def _panels(count: int) -> Any:
+    @inner
+    def panels(out: Grid, a: Grid, b: Grid, rows: int, depth: int, first: int, columns: int, add: bool) -> int:
+        """Columns from `first` on, in tiles of six rows by `count` vectors that are summed in registers.
+
+        At the bottom edge the last row is simply done several times. Returns the first column that is left.
+        """
+        c, last = first, rows - 1
+        while c + (count - 1) * LANES < columns:
+            for r0 in range(0, rows, 6):
+                r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
+                r4, r5 = min(r0 + 4, last), min(r0 + 5, last)
+                s0 = s1 = s2 = s3 = s4 = s5 = zeros(count)
+                if add:
+                    s0, s1, s2 = load_run(out, r0, c, count), load_run(out, r1, c, count), load_run(out, r2, c, count)
+                    s3, s4, s5 = load_run(out, r3, c, count), load_run(out, r4, c, count), load_run(out, r5, c, count)
+                for k in range(depth):
+                    right = load_run(b, k, c, count)
+                    s0 += element(a, r0, k) * right
+                    s1 += element(a, r1, k) * right
+                    s2 += element(a, r2, k) * right
+                    s3 += element(a, r3, k) * right
+                    s4 += element(a, r4, k) * right
+                    s5 += element(a, r5, k) * right
+                store(out, r0, c, s0)
+                store(out, r1, c, s1)
+                store(out, r2, c, s2)
+                store(out, r3, c, s3)
+                store(out, r4, c, s4)
+                store(out, r5, c, s5)
+            c += count * LANES
+        return c
+
+    return panels
+
+
+_four_wide, _two_wide, _one_wide = _panels(4), _panels(2), _panels(1)
 
 
 @inner
-def copy(target: Array, source: Array) -> None:
-    for row in range(source.shape[0]):
-        for column in range(0, source.shape[1], LANES):
-            store(target, row, column, load(source, row, column))
-
-
-@inner
-def multiply(out: Array, a: Array, b: Array, add: bool) -> None:
+def multiply(out: Grid, a: Grid, b: Grid, rows: int, depth: int, columns: int, add: bool) -> None:
     """out = a @ b, or out += a @ b. Columns go in whole vectors, so `out` and `b` need room up to the next one.
 
     A BLAS call here would bring a second thread pool, and would repack the weights for every row.
     """
-    rows, depth = a.shape
-    for top in range(0, rows, _TILE):
-        bottom = min(top + _TILE, rows)
-        for near in range(0, depth, 2 * _TILE):
-            for column in range(0, b.shape[1], LANES):
-                for row in range(top, bottom, 6):
-                    _six_rows(out, a, b, row, bottom - 1, column, near, min(near + 2 * _TILE, depth), add or near > 0)
-
-
-@inlined
-def _six_rows(out: Array, a: Array, b: Array, r0: int, last: int, column: int, near: int, far: int, add: bool) -> None:
-    """Six rows by one vector, summed in registers. At the bottom edge the last row is simply done several times."""
-    r1, r2, r3, r4, r5 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last), min(r0 + 4, last), min(r0 + 5, last)
-    s0 = s1 = s2 = s3 = s4 = s5 = repeat(0.0)
-    if add:
-        s0, s1, s2 = load(out, r0, column), load(out, r1, column), load(out, r2, column)
-        s3, s4, s5 = load(out, r3, column), load(out, r4, column), load(out, r5, column)
-    for k in range(near, far):
-        right = load(b, k, column)
-        s0 += element(a, r0, k) * right
-        s1 += element(a, r1, k) * right
-        s2 += element(a, r2, k) * right
-        s3 += element(a, r3, k) * right
-        s4 += element(a, r4, k) * right
-        s5 += element(a, r5, k) * right
-    store(out, r0, column, s0)
-    store(out, r1, column, s1)
-    store(out, r2, column, s2)
-    store(out, r3, column, s3)
-    store(out, r4, column, s4)
-    store(out, r5, column, s5)
+    done = _four_wide(out, a, b, rows, depth, 0, columns, add) if REGISTERS == 32 else 0
+    done = _two_wide(out, a, b, rows, depth, done, columns, add)
+    _one_wide(out, a, b, rows, depth, done, columns, add)

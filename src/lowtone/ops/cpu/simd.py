@@ -1,155 +1,149 @@
-"""A vector of 16 floats as a Numba type, so that the kernel's speed does not rest on the auto-vectoriser.
+"""Vectors of floats as Numba types, so that the kernel's speed does not rest on the auto-vectoriser.
 
-The operations are generic LLVM ones: a vector becomes one AVX-512 register, two of AVX2 or four of NEON.
+The operations are generic LLVM ones, so the same source becomes AVX-512, AVX2, SSE or NEON. A plain vector is one
+register of LANES floats. A group is GROUP vectors end to end, for the same channels in consecutive rows.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba import config, types
+from numba.core.codegen import get_host_cpu_features
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model
 
-LANES = 16
+_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
+REGISTERS = 32 if "+avx512f" in _FEATURES or "+sse2" not in _FEATURES else 16
+GROUP = 4
 
 Vector: TypeAlias = Any
-Array: TypeAlias = Any  # float32, with any strides but a contiguous last axis
 
-# Inner functions allocate nothing, so they do without reference counts, for which the threads would contend.
-_INNER = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-inner = njit(**_INNER)
-inlined = njit(forceinline=True, **_INNER)
-
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+# The kernel allocates nothing, so it does without reference counts, for which the threads would contend.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+inner = register_jitable(no_cfunc_wrapper=True, **OPTIONS)
+inlined = register_jitable(no_cfunc_wrapper=True, forceinline=True, **OPTIONS)
 
 
-class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"float32x{LANES}")
+class Floats(types.Type):
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(name=f"float32x{lanes}")
 
 
-_vector = _VectorType()
+@register_model(Floats)
+class _FloatsModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Floats) -> None:
+        super().__init__(manager, kind, ir.VectorType(ir.FloatType(), kind.lanes))
 
 
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+def pick(builder: Any, lanes: Sequence[int], first: Any, second: Any = None) -> Any:
+    """The given lanes of one LLVM vector, or of two end to end."""
+    mask = ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
+    return builder.shuffle_vector(first, first if second is None else second, mask)
 
 
-def _vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """The arguments as vectors: a number is repeated in every lane."""
-    vectors = []
-    for value, kind in zip(values, signature.args, strict=True):
-        if kind != _vector:
-            number = context.cast(builder, value, kind, types.float32)
-            first = builder.insert_element(_FLOATS(ir.Undefined), number, ir.IntType(32)(0))
-            value = builder.shuffle_vector(first, first, _INTEGERS(None))
-        vectors.append(value)
-    return vectors
+def join(builder: Any, vectors: list[Any]) -> Any:
+    """LLVM vectors end to end. Their number is a power of two."""
+    if len(vectors) == 1:
+        return vectors[0]
+    first, second = join(builder, vectors[: len(vectors) // 2]), join(builder, vectors[len(vectors) // 2 :])
+    return pick(builder, range(2 * first.type.count), first, second)
 
 
-def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
-    """A function of two vectors or numbers, from the LLVM instructions that `emit` writes."""
-
-    @intrinsic
-    def function(_: Any, left: Any, right: Any) -> Any:
-        return _vector(left, right), lambda *site: emit(site[1], *_vectors(*site))
-
-    return function
+def parts(builder: Any, vector: Any) -> list[Any]:
+    return [pick(builder, range(start, start + LANES), vector) for start in range(0, vector.type.count, LANES)]
 
 
-def _define_operator(symbols: tuple[Any, ...], instruction: str) -> None:
-    # "contract" fuses a product and a sum. Reordering stays forbidden, which the rounding in exp2 depends on.
-    function = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
-
-    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba wants the same signature as the lambda's
-        return (lambda left, right: function(left, right)) if _vector in (left, right) else None
-
-    for symbol in symbols:
-        overload(symbol, jit_options={"forceinline": True})(choose)
+def fill(builder: Any, number: Any, lanes: int) -> Any:
+    single = builder.insert_element(ir.VectorType(number.type, 1)(ir.Undefined), number, ir.IntType(32)(0))
+    return pick(builder, [0] * lanes, single)
 
 
-_define_operator((operator.add, operator.iadd), "fadd")
-_define_operator((operator.sub,), "fsub")
-_define_operator((operator.mul,), "fmul")
-_define_operator((operator.truediv,), "fdiv")
+def _lanewise(emit: Callable[[Any, Any, Any], Any], *functions: Any) -> None:
+    """Define functions of two operands. A number meets every lane, and a vector every vector of a group."""
+
+    class Template(AbstractTemplate):
+        def generic(self, kinds: Any, _: Any) -> Any:
+            lanes = [kind.lanes for kind in kinds if isinstance(kind, Floats)]
+            return Floats(max(lanes))(*kinds) if lanes else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = signature.return_type.lanes
+        operands = [
+            join(builder, [value] * (lanes // kind.lanes))
+            if isinstance(kind, Floats)
+            else fill(builder, context.cast(builder, value, kind, types.float32), lanes)
+            for value, kind in zip(values, signature.args, strict=True)
+        ]
+        return emit(builder, *operands)
+
+    for function in functions:
+        infer_global(function)(Template)
+        for kinds in ((Floats, Floats), (Floats, types.Float), (types.Float, Floats)):
+            lower_builtin(function, *kinds)(lower)
 
 
-def _add_to_exponent(builder: Any, value: Any, bits: Any) -> Any:
-    shifted = builder.shl(builder.bitcast(bits, _INTEGERS), _INTEGERS([23] * LANES))
-    return builder.bitcast(builder.add(builder.bitcast(value, _INTEGERS), shifted), _FLOATS)
+def at_least(x: Vector, low: Vector) -> Vector:
+    """The larger in each lane. A NaN in `x` is kept."""
 
 
-# Both keep a NaN in their first argument.
-at_least = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a))
-at_most = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), b, a))
-add_to_exponent = _lanewise(_add_to_exponent)
+def at_most(x: Vector, high: Vector) -> Vector:
+    """The smaller in each lane. A NaN in `x` is kept."""
+
+
+def add_to_exponent(x: Vector, bits: Vector) -> Vector:
+    """x * 2 ** n, where n is the whole number in the low bits of `bits`."""
+
+
+def _add_to_exponent(builder: Any, x: Any, bits: Any) -> Any:
+    integers = ir.VectorType(ir.IntType(32), x.type.count)
+    shifted = builder.shl(builder.bitcast(bits, integers), integers([23] * x.type.count))
+    return builder.bitcast(builder.add(builder.bitcast(x, integers), shifted), x.type)
+
+
+# "contract" fuses a product and a sum. Reordering stays forbidden, which the rounding in exp2 depends on.
+_lanewise(lambda builder, a, b: builder.fadd(a, b, flags=["contract"]), operator.add, operator.iadd)
+_lanewise(lambda builder, a, b: builder.fsub(a, b, flags=["contract"]), operator.sub)
+_lanewise(lambda builder, a, b: builder.fmul(a, b, flags=["contract"]), operator.mul)
+_lanewise(lambda builder, a, b: builder.fdiv(a, b), operator.truediv)
+_lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a), at_least)
+_lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), b, a), at_most)
+_lanewise(_add_to_exponent, add_to_exponent)
+
+
+@intrinsic(prefer_literal=True)
+def zeros(_: Any, count: Any) -> Any:
+    """`count` vectors of zeros, end to end."""
+    kind = Floats(count.literal_value * LANES)
+    return kind(count), lambda context, *_: context.get_constant_null(kind)
 
 
 @intrinsic
-def repeat(_: Any, number: Any) -> Any:
-    """A vector with `number` in every lane."""
-    return _vector(number), lambda *site: _vectors(*site)[0]
-
-
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes."""
+def add_group(_: Any, vector: Any, group: Any) -> Any:
+    """`vector` plus each vector of `group`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _FLOATS])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
-        return builder.call(reduce, [ir.FloatType()(-0.0), values[0]], fastmath=["reassoc"])
+        total = values[0]
+        for part in parts(builder, values[1]):
+            total = builder.fadd(total, part, flags=["contract"])
+        return total
 
-    return types.float32(vector), emit
-
-
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Where array[row, column] is, for the first three arguments. Nothing is checked, and no index wraps round."""
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    offset = builder.mul(values[1], builder.extract_value(array.strides, 0))
-    row = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
-    return builder.gep(builder.bitcast(row, ir.FloatType().as_pointer()), [values[2]])
+    return vector(vector, group), emit
 
 
 @intrinsic
-def load(_: Any, array: Any, row: Any, column: Any) -> Any:
-    """array[row, column : column + LANES]"""
+def lane_totals(_: Any, group: Any) -> Any:
+    """GROUP floats: the sum of the lanes of each vector."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values)
-        return builder.load(builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+        vector = values[0]
+        while (count := vector.type.count) > GROUP:
+            half = count // GROUP // 2
+            low = [lane for lane in range(count) if lane // half % 2 == 0]
+            vector = builder.fadd(pick(builder, low, vector), pick(builder, [lane + half for lane in low], vector))
+        return vector
 
-    return _vector(array, types.intp, types.intp), emit
-
-
-@intrinsic
-def store(_: Any, array: Any, row: Any, column: Any, vector: Any) -> Any:
-    """array[row, column : column + LANES] = vector"""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values)
-        builder.store(values[3], builder.bitcast(address, _FLOATS.as_pointer()), align=4)
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp, types.intp, _vector), emit
-
-
-@intrinsic
-def element(_: Any, array: Any, row: Any, column: Any) -> Any:
-    """array[row, column], without the test for a negative index. The array may be a transposed one."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        view = context.make_array(array)(context, builder, values[0])
-        return builder.load(cgutils.get_item_pointer(context, builder, array, view, values[1:]))
-
-    return types.float32(array, types.intp, types.intp), emit
-
-
-@inlined
-def accumulate(array: Array, row: int, column: int, vector: Vector) -> None:
-    store(array, row, column, load(array, row, column) + vector)
+    return Floats(GROUP)(group), emit
