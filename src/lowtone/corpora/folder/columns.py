@@ -1,0 +1,128 @@
+"""Which columns of a score sheet hold the id, the person, the visit and the date."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lowtone.corpora.folder.identify import Claims, Doubts, Likeness, identify
+from lowtone.corpora.folder.options import FolderOptions
+from lowtone.corpora.folder.redcap import EVENT, filled_by_record
+from lowtone.corpora.folder.sources import Source
+from lowtone.corpora.folder.tokens import tokenise
+from lowtone.errors import UsageError
+from lowtone.readers.tables import Table
+from lowtone.study.study import column_key
+
+_PEOPLE = ("subject", "participant", "patient", "person", "client", "respondent")
+_PERSON_HEADINGS = (*(word + end for word in _PEOPLE for end in ("id", "code", "number", "no", "")), "pid", "subjid")
+_FILE_HEADINGS = ("file", "filename", "folder", "recording", "audio", "audiofile", "transcript", "interview")
+_ID_HEADINGS = ("id", "recordid", "studyid", "code", "pseudonym", *_PERSON_HEADINGS, *_FILE_HEADINGS)
+_ID_WORDS = {"id", "code", "file", "filename", "nr", "no", "number"}
+_VISIT_HEADINGS = (*EVENT, "visit", "visitname", "visitnumber", "visitno", "visitid", "timepoint", "session", "wave")
+_REPEAT_HEADINGS = ("week", "month", "day", "time", "event", "phase", "occasion", "assessment")  # if ids repeat
+_DATE_HEADINGS = tuple(
+    heading
+    for word in ("interview", "recording", "meeting", "visit", "session", "assessment", "")
+    for heading in (f"{word}date", f"dateof{word}")
+)
+_CODE = re.compile(r"[^\W\d_]{1,6}[-_ ]?\d{1,8}")
+
+HEADER_HINTS = _ID_HEADINGS
+
+
+class Identified(NamedTuple):
+    column: str
+    ids: list[str]  # one for each row
+    claims: Claims
+    doubts: Doubts
+
+
+def named_column(table: Table, name: str, option: str) -> str:
+    column = name if name in table.columns else table.find(name)
+    if not column:
+        raise UsageError(f"{table.path} has no column '{name}' for {option}. Name one of: {', '.join(table.columns)}.")
+    return column
+
+
+def choose_id(table: Table, sources: Sequence[Source], options: FolderOptions) -> Identified:
+    """The column that the files are named after. If two columns give a file to different rows, the user must choose."""
+    tried = []
+    for column in _id_candidates(table, options):
+        ids = filled_by_record(table, column)
+        tried.append(Identified(column, ids, *identify(sources, dict.fromkeys(ids))))
+    if not tried:
+        raise UsageError(f"Name the column of ids with --id. {table.path} has: {', '.join(table.columns)}.")
+    best = max(tried, key=_merit)
+    for other in tried:
+        if source := _disagreement(best, other):
+            raise UsageError(
+                f"The columns '{best.column}' and '{other.column}' of {table.path} both fit the files' names, and give "
+                f"{source.name} to different rows. Name the right one with --id."
+            )
+    return best
+
+
+def choose_subject(table: Table, identity: str, options: FolderOptions) -> str | None:
+    if options.subject:
+        return named_column(table, options.subject, "--subject")
+    for heading in (*_PERSON_HEADINGS, "id", "studyid", "recordid"):
+        column = table.find(heading)
+        if column == identity:
+            break
+        # A column `participant` may hold speaker names, and `patient` a yes or no.
+        cells = {row[column] for row in table.rows if row[column]} if column else set()
+        coded = len(cells - {"0", "1", "2"}) > 0 and all(re.search(r"\d", cell) for cell in cells)
+        if cells and (coded or heading == "subject"):
+            return column
+    return None
+
+
+def choose_visit(table: Table, people: Sequence[str], options: FolderOptions) -> str | None:
+    if options.visit:
+        return named_column(table, options.visit, "--visit")
+    named = [person for person in people if person]
+    repeats = len(set(named)) < len(named)
+    return table.find(*_VISIT_HEADINGS, *((*_REPEAT_HEADINGS, *_DATE_HEADINGS) if repeats else ()))
+
+
+def date_column(columns: Sequence[str]) -> str | None:
+    keys = {column_key(column): column for column in columns}
+    return next((keys[heading] for heading in _DATE_HEADINGS if heading in keys), None)
+
+
+def _id_candidates(table: Table, options: FolderOptions) -> list[str]:
+    if options.id:
+        return [named_column(table, options.id, "--id")]
+    found = [named_column(table, options.subject, "--subject")] if options.subject else []
+    not_ids = {table.find(heading) for heading in (*_VISIT_HEADINGS, *_REPEAT_HEADINGS, options.visit or "visit")}
+    for column in (column for column in table.columns if column not in not_ids):
+        cells = [row[column] for row in table.rows if row[column]]
+        by_heading = column_key(column) in _ID_HEADINGS or _ID_WORDS & {token.text for token in tokenise(column)}
+        if cells and (by_heading or all(_CODE.fullmatch(cell) for cell in cells)):
+            found.append(column)
+    return list(dict.fromkeys(found))
+
+
+def _merit(tried: Identified) -> tuple[int, int, int]:
+    """People count before files, so that a column of sites or raters does not win."""
+    close = {claim.id for claim in tried.claims.values() if claim.likeness < Likeness.NUMBER}
+    return len(close), len({claim.id for claim in tried.claims.values()}), len(tried.claims)
+
+
+def _disagreement(best: Identified, other: Identified) -> Source | None:
+    if 2 * _merit(other)[1] < _merit(best)[1]:
+        return None
+    rows = defaultdict(set)
+    for tried in (best, other):
+        for row, name in enumerate(tried.ids):
+            rows[tried.column, name].add(row)
+    for source, claim in best.claims.items():
+        rival = other.claims.get(source)
+        if (
+            rival
+            and rival.likeness <= claim.likeness
+            and rows[best.column, claim.id].isdisjoint(rows[other.column, rival.id])
+        ):
+            return source
+    return None

@@ -1,0 +1,168 @@
+"""Which id of the sheet each file names. A file that could be two people's is nobody's."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from lowtone.corpora.folder.marks import find_marks, is_mark_word, unmarked
+from lowtone.corpora.folder.sources import Source, bare_name
+from lowtone.corpora.folder.tokens import Token, outermost, runs, spelling, tokenise
+
+_PERSON_WORDS = {"participant", "subject", "subj", "sub", "patient", "id", "interview", "recording", "audio", "video"}
+_SHORTEST_WORD = 4  # fewer letters glued to an id make another id: `P07b` is not `P07`
+_LONGEST_ID = 40  # tokens
+
+
+class Likeness(IntEnum):
+    SAME = 0  # but for case and separators
+    ZEROS = 1  # `P7` and `P007`
+    NUMBER = 2  # `7` and `P07`
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    likeness: Likeness
+    written: str  # the id as the file has it
+    rest: tuple[Token, ...]  # the name without the id
+
+
+Claims = dict[Source, Claim]
+Doubts = dict[Source, str]
+
+
+def identify(sources: Sequence[Source], ids: Iterable[str]) -> tuple[Claims, Doubts]:
+    """The files with an id, and those that name more than one."""
+    names = {name: tokens for name in ids if (tokens := tokenise(bare_name(name)))}
+    bare = {name: tokens[0] for name, tokens in names.items() if len(tokens) == 1 and tokens[0].text.isdecimal()}
+    claims, doubts = _by_name(sources, {name: tokens for name, tokens in names.items() if name not in bare})
+    numbered = bare or ({} if claims else _shared_prefix_dropped(names))
+    left = [source for source in sources if source not in claims and source not in doubts]
+    more_claims, more_doubts = _by_number(left, numbered, all_bare=len(bare) == len(names))
+    return claims | more_claims, doubts | more_doubts
+
+
+def _by_name(sources: Sequence[Source], names: dict[str, tuple[Token, ...]]) -> tuple[Claims, Doubts]:
+    index = defaultdict(list)
+    for name, tokens in names.items():
+        index[spelling(tokens, zeros=False)].append(name)
+    longest = min(max(map(len, names.values()), default=0) + 2, _LONGEST_ID)
+    claims, doubts = {}, {}
+    for source in sources:
+        tokens = source.tokens
+        spans = [
+            (start, end)
+            for start, end in runs(tokens, longest)
+            if spelling(tokens[start:end], zeros=False) in index and _stands_alone(tokens, start, end)
+        ]
+        spans = outermost(spans)
+        found: dict[str, Likeness] = {}
+        for start, end in spans:
+            alike = index[spelling(tokens[start:end], zeros=False)]
+            same = [name for name in alike if spelling(names[name]) == spelling(tokens[start:end])]
+            found |= dict.fromkeys(same, Likeness.SAME) or {name: found.get(name, Likeness.ZEROS) for name in alike}
+        if not found:
+            continue
+        rest = tuple(token for at, token in enumerate(tokens) if not any(start <= at < end for start, end in spans))
+        name, likeness = next(iter(found.items()))
+        if others := [*list(found)[1:], *_strangers(rest, names[name])]:
+            doubts[source] = f"it could be {name}'s or {others[0]}'s"
+        else:
+            claims[source] = Claim(name, likeness, spelling(tokens[slice(*spans[0])]), rest)
+    return claims, doubts
+
+
+def _stands_alone(tokens: Sequence[Token], start: int, end: int) -> bool:
+    def is_word(token: Token) -> bool:
+        return token.kind == "word" and len(token.text) >= _SHORTEST_WORD
+
+    marks = find_marks(tokens[end:])
+    before = not tokens[start].glued or is_word(tokens[start - 1])
+    after = end == len(tokens) or not tokens[end].glued or is_word(tokens[end]) or bool(marks and marks[0].start == 0)
+    return before and after
+
+
+def _strangers(rest: Sequence[Token], name: Sequence[Token]) -> list[str]:
+    """Ids of the same make that are not in the sheet, as in `P07/P99.wav`."""
+    shape = [token.text if token.kind == "word" else token.kind for token in name]
+    if "number" not in shape or name[0].kind != "word" or is_mark_word(name[0].text):
+        return []
+    windows = (rest[start : start + len(name)] for start in range(len(rest)))
+    return [spelling(w) for w in windows if [t.text if t.kind == "word" else t.kind for t in w] == shape]
+
+
+def _shared_prefix_dropped(names: dict[str, tuple[Token, ...]]) -> dict[str, Token]:
+    """The numbers of ids that are all one prefix and a number."""
+    prefixes = {spelling(tokens[:-1]) for tokens in names.values()}
+    if len(prefixes) == 1 and all(tokens[-1].text.isdecimal() for tokens in names.values()):
+        return {name: tokens[-1] for name, tokens in names.items()}
+    return {}
+
+
+def _by_number(sources: Sequence[Source], ids: dict[str, Token], *, all_bare: bool) -> tuple[Claims, Doubts]:
+    """Numbers are everywhere in names, so only a name's first number that no word explains can be an id."""
+    index = defaultdict(list)
+    for name, token in ids.items():
+        index[token.value].append(name)
+    numbers = {source: places for source in sources if (places := _free_numbers(source.tokens))}
+    variety = defaultdict(set)
+    for source, places in numbers.items():
+        for slot, place in enumerate(places):
+            variety[len(places), slot].add(source.tokens[place].value)
+    prefixes = Counter(_prefix(source.tokens, places[0]) for source, places in numbers.items())
+    usual = {""} | {prefix for prefix, count in prefixes.items() if count > 2 / 3 * prefixes.total() and all_bare}
+    firsts = {source.tokens[places[0]].text for source, places in numbers.items()}
+    # Where both sides write 007, a 7 is somebody else.
+    zeros_count = any(token.text != token.value and token.text in firsts for token in ids.values())
+
+    def named(token: Token) -> list[str]:
+        alike = index.get(token.value, [])
+        return [name for name in alike if ids[name].text == token.text] or ([] if zeros_count else alike)
+
+    claims, doubts = {}, {}
+    for source, places in numbers.items():
+        tokens, first = source.tokens, source.tokens[places[0]]
+        prefix = _prefix(tokens, places[0])
+        if (
+            not (found := named(first))
+            or prefix not in usual
+            or not _stands_alone(tokens, places[0] - first.glued, places[0] + 1)
+        ):
+            continue
+        sizes = [len(variety[len(places), slot]) for slot in range(len(places))]
+        found += [
+            name for place, size in zip(places, sizes, strict=True) if size > sizes[0] for name in named(tokens[place])
+        ]
+        if len(found := list(dict.fromkeys(found))) > 1:
+            doubts[source] = f"it could be {found[0]}'s or {found[1]}'s"
+            continue
+        likeness = Likeness.NUMBER if prefix or not found[0].isdecimal() else Likeness(ids[found[0]].text != first.text)
+        # The file may repeat its folder's number, but the second 1 of `1/1.wav` may be a visit.
+        again = places[1:2] if len(first.text) > 1 or len(places) > 2 else []
+        taken = {places[0], *(place for place in again if tokens[place].text == first.text)}
+        taken |= {place - 1 for place in taken if tokens[place].glued}
+        rest = tuple(token for place, token in enumerate(tokens) if place not in taken)
+        claims[source] = Claim(found[0], likeness, prefix + first.text, rest)
+    return claims, doubts
+
+
+def _free_numbers(tokens: Sequence[Token]) -> list[int]:
+    marks = find_marks(tokens)
+    free = [place for place in unmarked(tokens, marks) if tokens[place].kind == "number"]
+    # With no other number, S07 is a subject and not a session.
+    return free or [mark.end - 1 for mark in marks if tokens[mark.start].text == "s"][:1]
+
+
+def _prefix(tokens: Sequence[Token], place: int) -> str:
+    """The letters that may make a number someone else's: C07 and P07, HC_07 and MDD_07."""
+    word = tokens[place - 1] if place else None
+    if (
+        word is None
+        or word.kind != "word"
+        or word.text in _PERSON_WORDS
+        or is_mark_word(word.text)
+        and word.text != "s"
+    ):
+        return ""
+    return word.text if tokens[place].glued or len(word.text) < _SHORTEST_WORD else ""

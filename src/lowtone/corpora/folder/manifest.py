@@ -1,0 +1,43 @@
+"""A matched row as a row of the manifest."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from lowtone.corpora.delivery import Delivery, listed
+from lowtone.corpora.folder.rows import Row
+from lowtone.corpora.folder.sheet import Sheet
+from lowtone.corpora.folder.sources import bare_name
+from lowtone.errors import InputError
+from lowtone.readers.visits import suggested_people
+from lowtone.study import Interview, find_scale
+from lowtone.study.study import column_key
+
+# A manifest gives these a meaning of its own. `split`, `channel` and `participant` mean the same in a sheet.
+_RESERVED = {"id", "subject", "visit", "visitname", "audio", "transcript"}
+
+
+def as_interview(row: Row, sheet: Sheet, audio: Sequence[Path]) -> Interview:
+    if sheet.knows_people and not row.subject:
+        raise InputError(f"Row {row.number} of the sheet names no person. Fill the cell, since splits are by person.")
+    columns = {f"sheet_{name}" if column_key(name) in _RESERVED else name: cell for name, cell in row.cells.items()}
+    name, visit = bare_name(row.id), row.visit
+    if visit and sheet.repeats_ids:
+        name += "_" + re.sub(r"[^\w.-]+", "", visit)
+    if visit and not sheet.dated and not all(label.isdecimal() for label in sheet.visits):
+        columns = {"visit_name": visit, **columns}
+        visit = str(list(sheet.visits).index(visit) + 1)
+    return Interview(name, row.subject, audio=tuple(audio), visit=visit or None, columns=columns)
+
+
+def usual_target(interviews: Sequence[Interview]) -> str | None:
+    return next((name for name in interviews[0].columns if find_scale(name)), None)
+
+
+def warn_of_repeat_visits(delivery: Delivery, interviews: Sequence[Interview]) -> None:
+    if repeats := suggested_people([interview.id for interview in interviews if not interview.subject]):
+        delivery.warn(
+            None,
+            f"Ids such as {listed(next(iter(repeats.values())))} look like one person's visits, and training will stop "
+            "to ask. Name the sheet's column of people with --subject.",
+        )

@@ -1,0 +1,87 @@
+"""The recordings and transcripts of a folder, with what Zoom adds to their names taken off."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path, PurePosixPath
+
+from lowtone.corpora.delivery import Delivery
+from lowtone.corpora.folder.dates import read_days
+from lowtone.corpora.folder.tokens import Token, tokenise
+from lowtone.errors import InputError
+from lowtone.readers.files import MEDIA_SUFFIXES, TRANSCRIPT_SUFFIXES
+
+_SUFFIX = re.compile(
+    "(?:"
+    + "|".join(map(re.escape, (*MEDIA_SUFFIXES, *TRANSCRIPT_SUFFIXES, ".zip", ".tar.gz", ".tgz", ".tar")))
+    + ")+(?=/|$)",
+    re.IGNORECASE,
+)
+_ZOOM_CLOUD = re.compile(r"GMT\d{8}-\d{6}")
+_ZOOM_VIEW = re.compile(r"(?:_(?:gallery|avo|gvo|as))?_\d{3,4}x\d{3,4}|\.cutfile\.\d+|\.(?:transcript|cc)\b")
+_ZOOM_LOCAL = re.compile(r"(?:^|(?<=[/_ -]))(?:(?:audio|video)(\d{8,10})|(?:zoom|audio_only)(?:_(\d{1,2}))?)$")
+_COPY = re.compile(r" ?\((\d{1,2})\)(?=/|$)")
+_BY_PRODUCT = re.compile(
+    r"(?:^|/)Audio Record/|_separate\d+\.\w+$|chat(?: ?\(\d+\))?\.txt$|GMT\d{8}-\d{6}(?![^/]*transcript)[^/]*\.txt$",
+    re.IGNORECASE,
+)
+_PAPERWORK = {"notes", "note", "consent", "readme", "summary", "scores", "questionnaire", "protocol", "codebook"}
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str  # below the root
+    tokens: tuple[Token, ...]
+    segment: str  # Zoom's name for one stretch of recording: it starts a new one after each stop
+    copy: str  # the 1 of `P07 (1).m4a`
+    day: date | None = None
+
+    @property
+    def is_media(self) -> bool:
+        return self.path.suffix.lower() in MEDIA_SUFFIXES
+
+
+def is_interview_file(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in (*MEDIA_SUFFIXES, *TRANSCRIPT_SUFFIXES)
+
+
+def bare_name(name: str) -> str:
+    """A path, or a sheet's cell that names a file, without suffixes and without the view that a Zoom file shows."""
+    name = _SUFFIX.sub("", name.replace("\\", "/"))
+    return _ZOOM_VIEW.sub("", name) if _ZOOM_CLOUD.search(name) else name
+
+
+def find_sources(delivery: Delivery, sheet: Path) -> list[Source]:
+    sources, passed = [], []
+    for path in delivery.files:
+        if path.resolve() == sheet.resolve():
+            continue
+        source = _source(path, delivery.name(path))
+        paperwork = not source.is_media and _PAPERWORK & {token.text for token in tokenise(path.stem)}
+        if paperwork or _BY_PRODUCT.search(source.name):
+            passed.append(source.name)
+        else:
+            sources.append(source)
+    delivery.note_of(passed, "Chats, single speakers' tracks and paperwork were passed over")
+    return _dated(sources)
+
+
+def _source(path: Path, name: str) -> Source:
+    bare = bare_name(name)
+    copy = "".join(_COPY.findall(bare))
+    bare = _COPY.sub("", bare)
+    segment = stamp[0] if (stamp := _ZOOM_CLOUD.search(path.name)) else ""
+    if local := _ZOOM_LOCAL.search(bare):
+        segment, bare = local[1] or local[2] or "0", bare[: local.start()]
+    return Source(path, name, tokenise(bare), segment, copy)
+
+
+def _dated(sources: list[Source]) -> list[Source]:
+    """The innermost date counts. Dates that could be day-first or month-first are not used."""
+    written = [next((token.day for token in reversed(source.tokens) if token.day), "") for source in sources]
+    try:
+        days = read_days(written)
+    except InputError:
+        days = read_days([day if "-" in day else "" for day in written])
+    return [replace(source, day=day) for source, day in zip(sources, days, strict=True)]

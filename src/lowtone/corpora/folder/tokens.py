@@ -1,0 +1,73 @@
+"""Names as words, numbers and dates, so that `P007_v2` and `p-7 V2` can be compared."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+_YEAR = r"(?:19|20)\d\d"
+_TIME = r"(?:[-_ T](?:[01]\d|2[0-3])(?P<colon>[-_.:]?)[0-5]\d(?P=colon)[0-5]\d)?"
+_YEAR_FIRST = rf"(?:GMT)?(?P<year>{_YEAR})(?P<dash>[-_.]?)(?P<month>0[1-9]|1[0-2])(?P=dash)(?P<day>[0-2]\d|3[01])"
+_YEAR_LAST = rf"(?<![^\W_])(?:[0-3]?\d(?P<dot>[-_.])[0-3]?\d(?P=dot){_YEAR}|[0-3]\d\.[0-3]\d\.\d\d)"
+# `1.10` is one number, so that it is never taken for `1`, `10` or `1.1`.
+_TOKEN = re.compile(
+    rf"(?P<date>(?:{_YEAR_FIRST}|{_YEAR_LAST}){_TIME}(?!\d))|(?P<number>[0-9]+(?:\.[0-9]+)*)|(?P<word>[^\W0-9_]+)"
+)
+
+
+class Token(NamedTuple):
+    text: str  # in lower case
+    kind: Literal["word", "number", "date"]
+    glued: bool  # to the token before it; a capital after a small letter separates, as in `InterviewP07`
+    day: str = ""  # of a date: ISO if the year comes first, else as it is written
+
+    @property
+    def value(self) -> str:
+        """Without leading zeros."""
+        return self.text.lstrip("0") or "0" if self.text.isdecimal() else self.text
+
+
+def tokenise(name: str) -> tuple[Token, ...]:
+    return tuple(_tokens(unicodedata.normalize("NFKC", name)))
+
+
+def _tokens(name: str) -> Iterator[Token]:
+    last_end = -1
+    for match in _TOKEN.finditer(name):
+        text, glued, last_end = match[0], match.start() == last_end, match.end()
+        if match["date"]:
+            iso = f"{match['year']}-{match['month']}-{match['day']}" if match["year"] else ""
+            yield Token(text.casefold(), "date", False, iso or "/".join(re.findall(r"\d+", text)[:3]))
+        elif match["number"]:
+            yield Token(text, "number", glued)
+        else:
+            cuts = [at for at in range(1, len(text)) if text[at - 1].islower() and text[at].isupper()]
+            for start, end in pairwise([0, *cuts, len(text)]):
+                yield Token(text[start:end].casefold(), "word", glued and not start)
+
+
+def spelling(tokens: Sequence[Token], *, zeros: bool = True) -> str:
+    """The same for names that differ only in case and separators or, without `zeros`, in leading zeros."""
+    pieces = []
+    for place, token in enumerate(tokens):
+        if place and token.kind != "word" and tokens[place - 1].kind != "word":
+            pieces.append("-")
+        pieces.append(token.text if zeros else token.value)
+    return "".join(pieces)
+
+
+def loose(name: str) -> str:
+    return spelling(tokenise(name), zeros=False)
+
+
+def runs(tokens: Sequence[Token], longest: int) -> Iterator[tuple[int, int]]:
+    """The start and end of every run of tokens."""
+    for start in range(len(tokens)):
+        for end in range(start + 1, min(start + longest, len(tokens)) + 1):
+            yield start, end
+
+
+def outermost(spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """`P07_v1` is meant, and not the `P07` inside it."""
+    return [span for span in spans if not any(s != span and s[0] <= span[0] and span[1] <= s[1] for s in spans)]
