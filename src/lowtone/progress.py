@@ -3,7 +3,8 @@
 import logging
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -12,6 +13,9 @@ T = TypeVar("T")
 
 log = logging.getLogger("lowtone")
 
+# Whoever sets this to a list finds each new bar in it, as the web page does to show progress.
+watched_bars: "ContextVar[list[tqdm[Any]] | None]" = ContextVar("watched_bars", default=None)
+
 
 def progress(
     steps: Iterable[T] | None, label: str, *, total: float | None = None, done: float = 0, unit: str = "step"
@@ -19,7 +23,7 @@ def progress(
     """A bar with the time left. Quick jobs show none, and a log file gets a line now and then."""
     from tqdm import tqdm
 
-    return tqdm(
+    bar = tqdm(
         steps,  # type: ignore[arg-type]
         desc=label,
         total=total,
@@ -31,3 +35,6 @@ def progress(
         maxinterval=60,
         disable=log.getEffectiveLevel() > logging.WARNING,
     )
+    if (watched := watched_bars.get()) is not None:
+        watched.append(bar)
+    return bar

@@ -1,4 +1,4 @@
-"""Drafts for a paper, from what was really run: the methods paragraph and the TRIPOD+AI items that software can fill."""
+"""From what was really run: the methods paragraph and the TRIPOD+AI items that software can fill."""
 
 import json
 from collections import Counter

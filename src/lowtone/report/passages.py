@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from lowtone.study import Assessment, Evidence, Interview, Turn
 from lowtone.study.spans import Span, timed_rows
 
-# A contribution that shows as 0.00 is neither raising nor lowering.
-SMALLEST_SHOWN = 0.005
-
 
 @dataclass(frozen=True)
 class Passage:
@@ -23,10 +20,11 @@ class Passage:
     rows: tuple[int, ...]  # the participant's
     points: float
     strength: float  # from 0 to 1, against the interview's largest contribution
+    digits: int  # decimals to show; a long interview has many small contributions
 
     @property
     def direction(self) -> str:
-        return "flat" if abs(self.points) < SMALLEST_SHOWN else "up" if self.points > 0 else "down"
+        return "flat" if not round(self.points, self.digits) else "up" if self.points > 0 else "down"
 
 
 @dataclass(frozen=True)
@@ -56,13 +54,14 @@ def spans_within(turns: Sequence[Turn], seconds: float | None) -> dict[int, Span
 
 def passages(interview: Interview, assessment: Assessment, spans: dict[int, Span]) -> list[Passage]:
     largest = max((abs(item.contribution) for item in assessment.evidence), default=0) or 1
+    digits = 2 if largest >= 0.2 else 3 if largest >= 0.02 else 4
     found = []
     for number, item in enumerate(assessment.evidence):
         rows = tuple(row for row in item.turns if interview.turns[row].role == "participant")
         label, question = _words(item, interview.turns, rows)
         span = _span(item, [spans[row] for row in rows if row in spans])
         strength = abs(item.contribution) / largest
-        found.append(Passage(number, item.modality, label, question, span, rows, item.contribution, strength))
+        found.append(Passage(number, item.modality, label, question, span, rows, item.contribution, strength, digits))
     return found
 
 
@@ -91,8 +90,8 @@ def _words(item: Evidence, turns: Sequence[Turn], rows: Sequence[int]) -> tuple[
     if not rows:
         return item.text, None
     question = turns[rows[0] - 1].text if rows[0] and turns[rows[0] - 1].role == "interviewer" else None
-    is_pair = len(rows) < len(item.turns) and question and question in item.text
-    return " ".join(turns[row].text for row in rows) if is_pair else item.text, question or None
+    is_pair = len(rows) < len(item.turns) and "\n" in item.text  # the question, then the answer
+    return item.text.partition("\n")[2] if is_pair else item.text, question or None
 
 
 def _span(item: Evidence, of_rows: Sequence[Span]) -> Span | None:

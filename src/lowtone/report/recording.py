@@ -22,7 +22,7 @@ class Recording:
 
 
 def compress(paths: Sequence[Path]) -> Recording:
-    """All channels mixed, so that the questions are heard too. Every browser plays MP3, and seeks a constant rate well."""
+    """All channels mixed, so that the questions are heard too. Browsers all play MP3, and seek a constant rate well."""
     import av
 
     from lowtone.readers.audio import stream_audio
