@@ -39,7 +39,7 @@ class _Budget:
     """What the outermost archive and all those inside it may still use."""
 
     bytes: int
-    entries: int = MAX_ENTRIES
+    entries: int
 
     def spend(self, size: int, entries: int = 0) -> None:
         self.bytes -= max(size, 0)
@@ -66,7 +66,7 @@ def unpack(archive: Path, folder: Path, wanted: Callable[[str], bool]) -> list[P
         return not any(copy.is_file() and copy.stat().st_size == size for copy in copies)
 
     try:
-        budget = _Budget(FREE_BYTES + MAX_EXPANSION * archive.stat().st_size)
+        budget = _Budget(FREE_BYTES + MAX_EXPANSION * archive.stat().st_size, MAX_ENTRIES)
         return list(_unpack(archive, folder, wanted, needed, budget, depth=1))
     except _DAMAGED as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

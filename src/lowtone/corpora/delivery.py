@@ -34,17 +34,17 @@ class Delivery:
 
     @classmethod
     def open(cls, root: Path, unpacked: Path, wanted: Callable[[str], bool], encoding: str | None) -> "Delivery":
-        """`wanted` gets a file's name, as `name` gives it."""
+        """`wanted` gets a file's name, as `rooted` gives it."""
         if not root.exists():
             raise UsageError(f"{root} does not exist. Name the folder or the archive that holds the files.")
         root = Path(os.path.abspath(root))  # noqa: PTH100 (resolve would rename a linked archive)
         delivery = cls(root if root.is_dir() else root.parent, unpacked, encoding)
         found = _without_imports(list_files(root), root) if root.is_dir() else [root]
-        delivery.files = [path for path in found if not is_archive(path) and wanted(delivery.name(path))]
+        delivery.files = [path for path in found if not is_archive(path) and wanted(delivery.rooted(path))]
         for archive in progress([path for path in found if is_archive(path)], "Unpacking", unit="archive"):
             with delivery.refusing(None):
                 folder = unpacked / delivery.name(archive)
-                delivery.files += unpack(archive, folder, lambda path: wanted(delivery.name(Path(path))))
+                delivery.files += unpack(archive, folder, lambda path: wanted(delivery.rooted(Path(path))))
         foreign = [delivery.name(path) for path in found if path.suffix.lower() in _FOREIGN_ARCHIVES]
         delivery.warn_of(
             foreign, "Only zip, tar and tar.gz archives are opened; unpack these yourself if you need them"
@@ -56,6 +56,10 @@ class Delivery:
         base = self.unpacked if path.is_relative_to(self.unpacked) else self.root
         return path.relative_to(base).as_posix()
 
+    def rooted(self, path: Path) -> str:
+        """With the root's own name, which patterns need when the root is one of a corpus's folders."""
+        return f"{self.root.name}/{self.name(path)}"
+
     def find(self, pattern: str) -> dict[str, Path]:
         """The files whose names end in `pattern`, by what its groups catch, joined with `_`.
 
@@ -64,7 +68,7 @@ class Delivery:
         expression = name_pattern(pattern)
         groups = defaultdict(list)
         for path in self.files:
-            if match := expression.search(self.name(path)):
+            if match := expression.search(self.rooted(path)):
                 groups["_".join(match.groups())].append(path)
         found = {}
         for key in sorted(groups, key=natural_key):

@@ -36,7 +36,8 @@ def import_folder(
     table = read_table(Path(scores), encoding=options.encoding, expect=hints)
 
     def wanted(name: str) -> bool:
-        taken = (fnmatchcase(f"/{name}".casefold(), f"*/{pattern}".casefold()) for pattern in options.only)
+        below_root = name[name.index("/") :].casefold()
+        taken = (fnmatchcase(below_root, f"*/{pattern.casefold()}") for pattern in options.only)
         return is_interview_file(name) and (any(taken) or not options.only)
 
     with importing(Path(root), Path(out), wanted, encoding=options.encoding, overwrite=overwrite) as delivery:

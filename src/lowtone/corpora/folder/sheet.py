@@ -51,7 +51,8 @@ def read_sheet(delivery: Delivery, table: Table, found: Identified, options: Fol
     ids = unify_spellings(delivery, found.ids, labels)
     people = unify_spellings(delivery, people, labels) if subject not in (None, found.column) else ids
     # Where each visit has an id of its own, as in P07_v1, the id does not tell the person.
-    by_person = subject or wide or (visit and len(set(ids)) < len(ids))
+    occasions = {(name, label) for name, label in zip(ids, labels or (), strict=False) if name and label}
+    by_person = subject or wide or len({name for name, _ in occasions}) < len(occasions)
     rows = []
     for label, layout in layouts.items():
         cells = _cells(delivery, table, layout, options)
