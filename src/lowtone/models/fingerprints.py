@@ -14,6 +14,11 @@ def fingerprints(interview: Interview) -> list[str]:
     return [print_ for print_ in (_of_recording(interview), _of_words(interview)) if print_]
 
 
+def content_key(interview: Interview) -> str:
+    """It changes with anything that a model could read, so that a run resumes on the same data only."""
+    return digest(interview.id, interview.subject, interview.channel, _of_recording(interview), repr(interview.turns))
+
+
 def fingerprint_splits(interviews: Sequence[Interview]) -> dict[str, Split]:
     """Sorted by hash, so that the order tells nothing about the manifest."""
     speakers = defaultdict(set)

@@ -45,7 +45,7 @@ def make_estimator(
     from pydantic import ValidationError
 
     kind = estimator_class(name)
-    values = {} if config is None else kind.presets.get(str(config)) or _read_config(name, Path(config))
+    values = {} if config is None else kind.presets.get(str(config)) or read_config(name, Path(config))
     try:
         return kind(kind.settings_type.model_validate({**values, **(settings or {})}))
     except ValidationError as error:
@@ -70,7 +70,7 @@ def parse_assignments(assignments: Sequence[str] | None) -> dict[str, Any]:
     return settings
 
 
-def _read_config(name: str, path: Path) -> Mapping[str, Any]:
+def read_config(name: str, path: Path) -> Mapping[str, Any]:
     if not path.is_file():
         raise UsageError(f"'{path}' is neither a file nor a preset of {name}.")
     with path.open(encoding="utf-8-sig", errors="replace") as file:

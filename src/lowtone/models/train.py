@@ -7,7 +7,7 @@ from typing import Any
 
 from lowtone.errors import UsageError
 from lowtone.models.estimator import Estimator, Task
-from lowtone.models.fingerprints import fingerprint_splits, fingerprints
+from lowtone.models.fingerprints import content_key, fingerprint_splits
 from lowtone.models.head import Head, fit_head
 from lowtone.models.model import Model, library_versions
 from lowtone.models.prepare import prepare_study
@@ -45,7 +45,7 @@ def train(
     estimators = {name: make_estimator(model, config, settings) for name in targets}
     first = estimators[targets[0]]
     modalities = first.modalities_for(study.interviews)
-    scales = _scales(study, targets, scale)
+    scales = choose_scales(study, targets, scale)
     one_scale = scale if len(targets) == 1 else None
     study = prepare_study(study, modalities, options or ReadOptions(), targets=targets, scale=one_scale)
     labels, problems = {}, list(study.problems)
@@ -69,7 +69,7 @@ def train(
     return Model(_card(model, heads, seed), heads, fingerprint_splits(interviews))
 
 
-def _scales(study: Study, targets: Sequence[str], name: str | None) -> dict[str, Scale | None]:
+def choose_scales(study: Study, targets: Sequence[str], name: str | None) -> dict[str, Scale | None]:
     """Among several targets, a range is everyone's, but a questionnaire is the total's alone: items have no bands."""
     own = {target: find_scale(target) for target in targets}
     given = find_scale("", name) if name else None
@@ -100,10 +100,7 @@ def _task(interviews: Sequence[Interview], labels: Labels, seed: int) -> Task:
 
 
 def _run_key(task: Task, model: str, estimator: Estimator[Any]) -> str:
-    data = [
-        [i.id, i.subject, i.split, i.channel, fingerprints(i), digest(repr(i.turns)), task.labels[i.id]]
-        for i in (*task.train, *task.dev)
-    ]
+    data = [[content_key(i), i.split, task.labels[i.id]] for i in (*task.train, *task.dev)]
     return digest(data, model, estimator.settings.model_dump(mode="json"), task.seed, library_versions())[:32]
 
 
@@ -115,11 +112,16 @@ def _card(model: str, heads: Mapping[str, Head], seed: int) -> ModelCard:
         description=estimators[0].description,
         modalities=tuple(dict.fromkeys(modality for estimator in estimators for modality in estimator.modalities())),
         targets={name: head.card for name, head in heads.items()},
-        settings={key: _without_paths(value) if "encoder" in key else value for key, value in settings.items()},
+        settings=public_settings(settings),
         encoders={name: revision for estimator in estimators for name, revision in estimator.state().encoders.items()},
         seed=seed,
         libraries=library_versions(),
     )
+
+
+def public_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """As they may be stored and shared."""
+    return {key: _without_paths(value) if "encoder" in key else value for key, value in settings.items()}
 
 
 def _without_paths(value: Any) -> Any:
