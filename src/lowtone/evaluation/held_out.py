@@ -13,7 +13,7 @@ MOST_NAMES = 12
 @dataclass(frozen=True)
 class Selection:
     interviews: list[Interview]
-    seen_people: int  # among them; only `train` and `dev` may have any
+    seen_people: int  # among them
     origin: str  # how they were found, for the protocol
     problems: list[Problem]
 
@@ -30,8 +30,12 @@ def select(
     split: str,
     *,
     unseen_only: bool = False,
+    shares_speakers: bool = False,
 ) -> Selection:
-    """A person counts as seen when any of their interviews was in the model's train or dev set."""
+    """A person counts as seen when any of their interviews was in the model's train or dev set.
+
+    `shares_speakers` marks a corpus's official split that has people on both sides. It is scored, but not as a test.
+    """
     recorded = {interview.id: seen_split(interview) for interview in interviews}
     seen = {i.subject: part for part in ("dev", "train") for i in interviews if recorded[i.id] == part}
     declared = {interview.split for interview in interviews} - {None}
@@ -58,7 +62,8 @@ def select(
     if trained_on and unseen_only and len(trained_on) < len(people):
         left_out = Problem(None, "warning", f"Left out, since the model was trained on them: {_names(trained_on)}.")
         return Selection([i for i in chosen if i.subject not in seen], 0, origin, [left_out])
-    if trained_on and split in ("test", "all"):
+    by_design = shares_speakers and not any(recorded[i.id] in ("train", "dev") for i in chosen)
+    if trained_on and split in ("test", "all") and not by_design:
         remedy = "Pass --unseen-only to score the others" if len(trained_on) < len(people) else "Use another study"
         raise InputError(
             f"The model was trained on {len(trained_on)} of these {len(people)} people ({_names(trained_on)}), so they "

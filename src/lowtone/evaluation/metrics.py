@@ -48,10 +48,16 @@ def pearson(sample: Sample) -> Estimate | None:
 
 
 def rmse_difference(first: Sample, second: Sample) -> Estimate:
-    """Paired: both hold the same rows."""
-    if np.allclose(first.score, second.score, rtol=1e-6, atol=1e-9):  # rounding must not decide a winner
+    """Paired: both hold the same people."""
+    table = squared_errors(first, second)
+    if np.allclose(*np.sqrt(table.T), rtol=0, atol=1e-6 * np.sqrt(table.mean())):  # rounding must not decide a winner
         return Estimate(0.0, 0.0, 0.0)
-    return bootstrap(lambda a, b: np.sqrt(a) - np.sqrt(b), first.by_person(first.error**2, second.error**2))
+    return bootstrap(lambda a, b: np.sqrt(a) - np.sqrt(b), table)
+
+
+def squared_errors(*samples: Sample) -> Array:
+    """(people, samples)"""
+    return np.hstack([sample.by_person(sample.error**2) for sample in samples])
 
 
 def mae_difference(first: Sample, second: Sample) -> Estimate:

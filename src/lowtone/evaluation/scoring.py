@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from lowtone.errors import InputError
 from lowtone.evaluation.evidence import Trace, trace
 from lowtone.models.head import Head
+from lowtone.models.model import bags_or_reasons
 from lowtone.progress import progress
 from lowtone.study import Interview
 from lowtone.study.evaluation import Prediction
@@ -30,7 +31,7 @@ def score(head: Head, interviews: Sequence[Interview], labels: Labels, *, deleti
     with progress(None, "Scoring", total=len(interviews), unit="interview") as bar:
         for start in range(0, len(interviews), INTERVIEWS_AT_ONCE):
             batch = interviews[start : start + INTERVIEWS_AT_ONCE]
-            for interview, bag in zip(batch, head.estimator.bags(batch), strict=True):
+            for interview, bag in zip(batch, bags_or_reasons(head, batch), strict=True):
                 bar.update()
                 try:
                     found = head.assess(interview, bag)

@@ -18,6 +18,8 @@ from lowtone.study.evaluation import Evaluation, Performance
 from lowtone.study.labels import read_labels
 from lowtone.study.study import column_key
 
+SPEAKER_IN_TRAIN = "speaker_in_train"  # written by `lowtone import --official-split`
+
 
 def evaluate(
     model: Model,
@@ -36,13 +38,15 @@ def evaluate(
     `unseen_only` leaves trained-on people out instead of refusing.
     """
     split, target, by = check_split(split), _choose_target(model, target), attribute_columns(study, by)
+    official = SPEAKER_IN_TRAIN in study.columns
+    by = list(dict.fromkeys([*by, SPEAKER_IN_TRAIN])) if official else by
     head = model.heads[target]
     column, scale = study.column(column or target), head.card.scale
     _refuse_other_scale(column, scale)
     study = prepare_study(study, model.card.modalities, options or ReadOptions())
 
     # Unlabelled and refused interviews take part here, since they too can show that a person was trained on.
-    selection = select(study.interviews, model.seen_split, split, unseen_only=unseen_only)
+    selection = select(study.interviews, model.seen_split, split, unseen_only=unseen_only, shares_speakers=official)
     usable = {interview.id for interview in study.usable}
     labels, label_problems = read_labels(study.interviews, column, scale)
     scores = score(head, [i for i in selection.interviews if i.id in usable and i.id in labels], labels)
@@ -108,7 +112,8 @@ def _verdict(name: str, selection: Selection, result: Performance, refused: int)
     if selection.seen_people:
         return (
             f"This is not a test: {name} was trained or tuned on {selection.seen_people} of these people, so its RMSE "
-            f"of {result.metrics.rmse} says nothing about new people. Use --split test, or `lowtone compare`.",
+            f"of {result.metrics.rmse} says nothing about new people. "
+            "Score people it has not seen (--split test, --unseen-only), or use `lowtone compare`.",
         )
     sentences = [
         verdict.against_constant(name, result),

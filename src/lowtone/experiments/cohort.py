@@ -1,0 +1,103 @@
+"""A study made ready for an experiment on one target."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from lowtone.errors import InputError
+from lowtone.evaluation.folds import Fold
+from lowtone.evaluation.sample import constant_within_people
+from lowtone.experiments.contenders import Contender
+from lowtone.experiments.jobs import Job
+from lowtone.experiments.session import Session
+from lowtone.models.fingerprints import content_key
+from lowtone.models.model import library_versions
+from lowtone.models.prepare import MADE_TRANSCRIPTS, prepare_study
+from lowtone.models.train import choose_scales
+from lowtone.progress import progress
+from lowtone.readers import ReadOptions
+from lowtone.storage import digest
+from lowtone.study import Interview, Modality, Problem, Scale, Study, raise_errors
+from lowtone.study.evaluation import Prediction
+from lowtone.study.labels import Labels, read_labels
+
+RECORDINGS_TO_TRANSCRIBE = 4  # in one job
+
+
+@dataclass(frozen=True)
+class Cohort:
+    target: str
+    scale: Scale | None
+    interviews: tuple[Interview, ...]  # the labelled ones, by id
+    labels: Labels
+    modalities: tuple[Modality, ...]  # that some model reads
+    problems: tuple[Problem, ...]
+
+    @cached_property
+    def by_id(self) -> dict[str, Interview]:
+        return {interview.id: interview for interview in self.interviews}
+
+    @cached_property
+    def averaged(self) -> bool:
+        return constant_within_people(self.interviews, self.labels)
+
+    @property
+    def people(self) -> int:
+        return len({interview.subject for interview in self.interviews})
+
+    def jobs(self, contender: Contender, folds: Sequence[Fold], *, deletion: bool = False) -> list[Job]:
+        """Deletion curves take the first seed only, which holds each person once."""
+        about, first = (self.target, self.scale, self.labels, self._key), folds[0].seed
+        return [Job(contender, fold, *about, deletion=deletion and fold.seed == first) for fold in folds]
+
+    def constant(self, folds: Sequence[Fold]) -> list[Prediction]:
+        return [p for fold in folds for p in fold.constant_predictions(self.by_id, self.labels)]
+
+    @cached_property
+    def _key(self) -> str:
+        heard = self.interviews if "speech" in self.modalities else [replace(i, audio=()) for i in self.interviews]
+        return digest([content_key(interview) for interview in heard], library_versions())
+
+
+def gather(
+    study: Study,
+    targets: Sequence[str],
+    scale: str | None,
+    contenders: Iterable[Contender],
+    options: ReadOptions,
+    session: Session,
+) -> list[Cohort]:
+    """Check the study, stopping with every error at once, and transcribe what needs it."""
+    scales = choose_scales(study, targets, scale)
+    wanted = {modality for one in contenders for modality in one.modalities(study.interviews)}
+    modalities: tuple[Modality, ...] = tuple(sorted(wanted))
+    # Workers need not share this process's working folder.
+    whole = tuple(replace(i, audio=tuple(path.absolute() for path in i.audio)) for i in study.interviews)
+    study = replace(study, interviews=whole)
+    keep = (study.folder / MADE_TRANSCRIPTS).absolute() if study.folder else session.folder / MADE_TRANSCRIPTS
+    one_scale = scale if len(targets) == 1 else None
+    if modalities and (untranscribed := [i for i in study.interviews if i.audio and not i.has_words]):
+        raise_errors(prepare_study(study, (), options, targets=targets, scale=one_scale).problems)
+        starts = range(0, len(untranscribed), RECORDINGS_TO_TRANSCRIBE)
+        batches = [Study(tuple(untranscribed[start : start + RECORDINGS_TO_TRANSCRIBE])) for start in starts]
+        done = session.workers.map(_transcribe, (modalities, options, keep), batches)
+        for _ in progress(done, "Transcribing", total=len(batches), unit="batch"):
+            pass
+    study = prepare_study(study, modalities, options, targets=targets, scale=one_scale, keep=keep)
+    read = {target: read_labels(study.interviews, target, scales[target]) for target in targets}
+    raise_errors(dict.fromkeys([*study.problems, *(problem for _, found in read.values() for problem in found)]))
+    cohorts = []
+    for target, (labels, found) in read.items():
+        labelled = tuple(sorted((i for i in study.interviews if i.id in labels), key=lambda i: i.id))
+        if len(set(labels.values())) < 2:
+            raise InputError(f"{target} has fewer than two different values, so there is nothing to learn from it.")
+        problems = tuple(dict.fromkeys([*study.problems, *found]))
+        cohorts.append(Cohort(target, scales[target], labelled, labels, modalities, problems))
+    return cohorts
+
+
+def _transcribe(how: tuple[Sequence[Modality], ReadOptions, Path], part: Study) -> None:
+    """The transcripts are kept as files, where the main process finds them."""
+    modalities, options, keep = how
+    prepare_study(part, modalities, options, keep=keep)

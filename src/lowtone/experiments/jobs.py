@@ -1,0 +1,108 @@
+"""One model on one fold: the unit of work, and of resuming. The same code runs here and on a cluster's worker."""
+
+import math
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from lowtone.errors import InputError
+from lowtone.evaluation.audits import one_side
+from lowtone.evaluation.folds import Fold
+from lowtone.evaluation.scoring import Scores, score
+from lowtone.experiments.contenders import Contender
+from lowtone.experiments.llm.baseline import FewShot
+from lowtone.experiments.llm.chat import open_chat
+from lowtone.experiments.llm.settings import LlmSettings
+from lowtone.models.estimator import Task
+from lowtone.models.head import fit_head
+from lowtone.storage import atomic_file, digest
+from lowtone.study import Interview, Role, Scale
+from lowtone.study.evaluation import Curves
+from lowtone.study.labels import Labels
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What all jobs of an experiment share."""
+
+    interviews: Mapping[str, Interview]
+    folder: Path  # for checkpoints
+
+    def pick(self, ids: Sequence[str], side: Role | None) -> list[Interview]:
+        if not self.folder.is_dir():
+            raise InputError(f"A worker cannot see {self.folder}. Put --out and the study on a shared file system.")
+        if side is None:
+            return [self.interviews[id_] for id_ in ids]
+        return [heard for id_ in ids if (heard := one_side(self.interviews[id_], side)).has_words]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    contender: Contender
+    fold: Fold
+    target: str
+    scale: Scale | None
+    labels: Labels
+    data: str  # a hash of the interviews, and of the software
+    side: Role | None = None  # an audit hears one role only
+    deletion: bool = False  # whether to measure deletion curves
+    donor: str | None = None  # the key of a job whose checkpoints are this one's first phase
+
+    @cached_property
+    def key(self) -> str:
+        """It changes with anything that could change the result."""
+        about = vars(self.contender), vars(self.fold), self.target, repr(self.scale), self.side, self.deletion
+        return digest(about, self.labels, self.data)[:32]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scores: Scores
+    seconds: float = 0.0
+    curves: Curves = field(default_factory=dict)
+    encoders: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def encode(bench: Bench, work: tuple[Contender, Role | None, Sequence[str]]) -> None:
+    contender, side, ids = work
+    if interviews := bench.pick(ids, side):
+        contender.estimator().encode(interviews)
+
+
+def run_job(bench: Bench, job: Job) -> Outcome:
+    started = time.perf_counter()
+    fold = job.fold
+    train, dev, test = (bench.pick(ids, job.side) for ids in (fold.train, fold.dev, fold.test))
+    # The fit is never handed a test label.
+    task = Task(train, dev, {i.id: job.labels[i.id] for i in (*train, *dev)}, fold.seed, bench.folder / job.key)
+    outcome = _ask(job, task, test) if job.contender.is_llm else _fit(job, task, test, bench.folder)
+    placed = [replace(p, seed=fold.seed, fold=fold.number) for p in outcome.scores.predictions]
+    return replace(outcome, scores=replace(outcome.scores, predictions=placed), seconds=time.perf_counter() - started)
+
+
+def _fit(job: Job, task: Task, test: Sequence[Interview], folder: Path) -> Outcome:
+    for checkpoint in (folder / job.donor).glob("[!.]*.safetensors") if job.donor else ():
+        with atomic_file(folder / job.key / checkpoint.name, overwrite=True) as draft:
+            shutil.copyfile(checkpoint, draft)
+    try:
+        head = fit_head(job.contender.estimator(), task, job.target, job.scale)
+    except InputError as error:
+        raise InputError(
+            f"{job.contender.model}, fold {job.fold.number + 1} of seed {job.fold.seed}: {error}"
+        ) from error
+    curves = {stage: [epoch for epoch in curve if math.isfinite(sum(epoch))] for stage, curve in head.curves.items()}
+    scores = score(head, test, job.labels, deletion=job.deletion)
+    return Outcome(scores, curves=curves, encoders=head.estimator.state().encoders)
+
+
+def _ask(job: Job, task: Task, test: Sequence[Interview]) -> Outcome:
+    settings = LlmSettings.model_validate(job.contender.settings)
+    with closing(open_chat(settings)) as chat:
+        baseline = FewShot(chat, settings, task, job.target, job.scale)
+        scores = baseline.score(test, job.labels)
+    return Outcome(scores, notes=baseline.notes(scores))
