@@ -1,0 +1,41 @@
+"""An interview from its files. What goes wrong becomes that interview's problem, so that the batch goes on."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from lowtone.errors import InputError
+from lowtone.readers.options import ReadOptions, speaker_key
+from lowtone.readers.roles import with_roles
+from lowtone.study import Interview, Problem, Turn
+
+
+def with_turns(
+    interview: Interview, read: Callable[[], tuple[Turn, ...]], options: ReadOptions, participant: str = ""
+) -> tuple[Interview, list[Problem]]:
+    try:
+        turns = read()
+    except InputError as error:
+        return interview, [Problem(interview.id, "error", str(error))]
+    interview, problems = with_roles(replace(interview, turns=turns), options, participant=participant)
+    timed = any(turn.role == "participant" and turn.start is not None for turn in interview.turns)
+    refused = any(problem.severity == "error" for problem in problems)
+    if turns and not (refused or interview.has_words or (timed and interview.audio)):
+        message = f"{interview.source}: no participant speech is left in the transcript. Check its speakers and text."
+        problems.append(Problem(interview.id, "error", message))
+    return interview, problems
+
+
+def unknown_participants(interviews: Collection[Interview], options: ReadOptions) -> list[Problem]:
+    """A `--participant` that names nobody at all is a slip, and inference must not quietly stand in for it."""
+    wanted = set(map(speaker_key, options.participants))
+    speakers = {
+        i.id: list(dict.fromkeys(turn.speaker for turn in i.turns if turn.speaker)) for i in interviews if wanted
+    }
+    if not all(speakers.values()) or any(speaker_key(name) in wanted for names in speakers.values() for name in names):
+        return []
+    return [
+        Problem(
+            name, "error", f"No speaker is called {' or '.join(options.participants)}. Name one of: {', '.join(names)}."
+        )
+        for name, names in speakers.items()
+    ]

@@ -1,0 +1,65 @@
+"""Speaker names that say what the speaker's role is."""
+
+import re
+from functools import lru_cache
+
+from lowtone.readers.options import speaker_key
+from lowtone.study import Role
+
+_PARTICIPANT = """participant interviewee respondent patient client subject informant volunteer par pat pt resp answer
+teilnehmer teilnehmerin proband probandin befragte befragter patientin klient klientin interviewte interviewter
+participante patiente paciente entrevistado entrevistada cliente enquêté enquêtée interviewé interviewée
+partecipante paziente intervistato intervistata deelnemer patiënt cliënt geïnterviewde deltagare deltager
+uczestnik pacjent pacjentka участник пациент респондент katılımcı hasta
+受访者 受訪者 被访者 被试 患者 病人 来访者 参与者 参加者 答 回答者 被験者 참가자 환자 내담자
+ผู้เข้าร่วม ผู้ป่วย คนไข้ ผู้ให้สัมภาษณ์ ผู้ถูกสัมภาษณ์ المريض المشارك"""
+_INTERVIEWER = """interviewer researcher investigator examiner experimenter moderator facilitator assessor rater
+therapist clinician doctor physician psychologist psychiatrist counsellor counselor nurse ellie inv int question
+interviewerin therapeut therapeutin arzt ärztin versuchsleiter versuchsleiterin forscher forscherin
+entrevistador entrevistadora terapeuta médico médica investigador investigadora psicólogo psicóloga
+intervieweur enquêteur enquêtrice thérapeute médecin chercheur intervistatore intervistatrice medico
+onderzoeker arts intervjuare badacz lekarz интервьюер врач терапевт görüşmeci doktor
+访谈者 訪談者 采访者 访谈员 主试 医生 醫生 咨询师 研究者 问 問 面接者 医師 면접자 의사 상담자
+ผู้สัมภาษณ์ แพทย์ หมอ นักจิตวิทยา ผู้วิจัย الطبيب المحاور"""
+_ROLES: dict[str, Role] = {speaker_key(name): "participant" for name in _PARTICIPANT.split()}
+_ROLES |= {speaker_key(name): "interviewer" for name in _INTERVIEWER.split()}
+# These are also first names, or a participant's job, so they count only where nothing speaks against them.
+DOUBTFUL_NAMES = {"pat", "ellie", "nurse", "hasta", "arts"}
+
+# Initials mean something only as a pair: R is the respondent beside I, and the researcher beside P.
+_INITIALS = {("i", "p"), ("i", "r"), ("i", "b"), ("i", "s"), ("q", "a"), ("r", "p"), ("t", "c"), ("t", "p"), ("d", "p")}
+_NUMBERED = re.compile(r"(?:[-_ #]+[a-z]{0,2}\d+|\d+|[-_ #]+[a-z])$")
+_ANONYMOUS = re.compile(r"(?:speaker|spk|spkr|sprecher|person|guest|user|unknown|channel|voice|iphone|ipad|说话人|\w)?")
+
+
+@lru_cache(maxsize=4096)
+def role_of_name(name: str) -> Role | None:
+    """`Interviewer`, `Participant 07` and `Anna (therapist)` have one; `Patient's mother` has none."""
+    if len(name) > 100:
+        return None
+    roles = {_ROLES.get(_bare(part)) for part in re.split(r"[()（）]| [-–] ", name)} - {None}
+    return roles.pop() if len(roles) == 1 else None
+
+
+def roles_of_initials(speakers: list[str]) -> dict[str, Role]:
+    """For two speakers such as `I` and `P`, or `Q` and `A`."""
+    for interviewer, participant in (speakers, speakers[::-1]) if len(speakers) == 2 else ():
+        if (_bare(interviewer), _bare(participant)) in _INITIALS:
+            return {interviewer: "interviewer", participant: "participant"}
+    return {}
+
+
+def is_personal_name(name: str) -> bool:
+    """False for a role, and for the labels that transcription services give to everybody."""
+    return not role_of_name(name) and not _ANONYMOUS.fullmatch(_bare(name))
+
+
+def split_role_suffix(stem: str) -> tuple[str, str]:
+    """`07_doctor` as `07` and `doctor`; any other stem whole, with an empty name."""
+    parts = re.fullmatch(r"(.+)[-_ .]([^\W\d_]{4,})", stem)
+    return (parts[1], parts[2]) if parts and role_of_name(parts[2]) else (stem, "")
+
+
+def _bare(name: str) -> str:
+    """Without the number or letter that tells one speaker of a kind from the next."""
+    return _NUMBERED.sub("", speaker_key(name[:100]).strip("*[] "))

@@ -1,0 +1,132 @@
+"""Who is the participant. When that is not clear the interview is refused: the wrong person is never scored."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from lowtone.readers.names import DOUBTFUL_NAMES, role_of_name, roles_of_initials
+from lowtone.readers.options import DEFAULT_OPTIONS, ReadOptions, speaker_key
+from lowtone.readers.questions import count_questions, find_participant
+from lowtone.readers.text import quoted
+from lowtone.study import Interview, Problem, Role, Turn
+
+_REMEDY = "Pass --participant NAME, or fill the manifest's participant column."
+_MOST_UNNAMED = 0.3  # share of the rows
+
+
+class Roles(NamedTuple):
+    turns: tuple[Turn, ...]
+    note: str | None = None  # what was inferred, for the user to check
+    refusal: str | None = None
+
+
+def with_roles(
+    interview: Interview, options: ReadOptions = DEFAULT_OPTIONS, *, participant: str = ""
+) -> tuple[Interview, list[Problem]]:
+    turns, note, refusal = assign_roles(interview.turns, options, participant=participant)
+    place = f"{interview.source}: " if interview.source else ""
+    problems = [Problem(interview.id, "warning", place + note)] if note else []
+    problems += [Problem(interview.id, "error", place + refusal)] if refusal else []
+    return replace(interview, turns=turns), problems
+
+
+def assign_roles(turns: Sequence[Turn], options: ReadOptions = DEFAULT_OPTIONS, *, participant: str = "") -> Roles:
+    """From the user's word, the transcript's own roles, usual names, or who asks the questions, in that order."""
+    speakers = list(dict.fromkeys(turn.speaker for turn in turns if turn.speaker))
+    if not speakers:
+        return _unnamed_speaker(turns)
+    told = _told(speakers, [participant] if participant else (), ()) or _told(
+        speakers, options.participants, options.interviewers
+    )
+    if "participant" in told.values():
+        return _apply(turns, {speaker: told.get(speaker, "interviewer") for speaker in speakers}, keep=False)
+    # Roles in the file hold row by row, since users correct single rows, unless an option contradicts them.
+    stated = {turn.speaker: turn.role for turn in sorted(turns, key=lambda t: t.role == "participant") if turn.role}
+    keep = not any(stated.get(speaker) == "participant" for speaker in told)
+    known = _by_name(speakers) | (stated if keep else {}) | told
+    if participant and "participant" not in known.values() and len(speakers) > 1:
+        return _refuse(turns, speakers, f"No speaker is called {quoted(participant)}, as the participant column says.")
+    return _complete(turns, speakers, known, sure=bool(told or stated), keep=keep)
+
+
+def _complete(turns: Sequence[Turn], speakers: list[str], known: dict[str, Role], *, sure: bool, keep: bool) -> Roles:
+    open_ = [speaker for speaker in speakers if speaker not in known]
+    note = None
+    if "participant" in known.values():
+        chosen = None
+    elif not open_:
+        return _refuse(turns, speakers, "No participant speech is left: every speaker is an interviewer.")
+    elif len(open_) == 1:
+        chosen = open_[0]
+    elif (chosen := find_participant(turns, open_)) is None:
+        return _refuse(turns, speakers, "It is not clear who the participant is.")
+    else:
+        asked = count_questions(turns)
+        counts = ", ".join(f"{speaker} {asked[speaker]}" for speaker in open_)
+        note = (
+            f"{chosen} is taken as the participant, from who asks the questions ({counts}). If not, pass --participant."
+        )
+    roles = known | {speaker: "participant" if speaker == chosen else "interviewer" for speaker in open_}
+    plain = not open_ and all(role_of_name(name) and speaker_key(name) not in DOUBTFUL_NAMES for name in speakers)
+    if not (sure or plain or note) and len(speakers) == 2:
+        answering = find_participant(turns, speakers)
+        if answering and roles[answering] != "participant":
+            return _refuse(
+                turns, speakers, "The speakers' names and their questions disagree on who the participant is."
+            )
+    return _apply(turns, roles, note, keep=keep)
+
+
+def _told(speakers: Sequence[str], participants: Sequence[str], interviewers: Sequence[str]) -> dict[str, Role]:
+    wanted: dict[str, Role] = {speaker_key(name): "interviewer" for name in interviewers}
+    wanted |= {speaker_key(name): "participant" for name in participants}
+    return {speaker: wanted[speaker_key(speaker)] for speaker in speakers if speaker_key(speaker) in wanted}
+
+
+def _by_name(speakers: list[str]) -> dict[str, Role]:
+    roles = {speaker: role for speaker in speakers if (role := role_of_name(speaker))}
+    # `Participant 1` and `Participant 2` are two people, and one of them is the interviewer.
+    participants = [speaker for speaker, role in roles.items() if role == "participant"]
+    if len(participants) > 1 and len({speaker_key(name).strip("*") for name in participants if not name.isalpha()}) > 1:
+        roles = {speaker: role for speaker, role in roles.items() if role != "participant"}
+    for speaker in speakers:  # `Particpant` in one row, or `P` for short
+        if speaker not in roles and speaker.isalpha():
+            alike = [name for name in roles if len(speaker) == 1 and name[0].casefold() == speaker.casefold()]
+            alike += get_close_matches(speaker, list(roles), n=2, cutoff=0.85)
+            if len({roles[name] for name in alike}) == 1 and len(speakers) > 2:
+                roles[speaker] = roles[alike[0]]
+    return roles or roles_of_initials(speakers)
+
+
+def _apply(turns: Sequence[Turn], roles: dict[str, Role], note: str | None = None, *, keep: bool) -> Roles:
+    decided = tuple(
+        Turn(t.speaker, t.text, t.start, t.end, (t.role if keep else None) or roles.get(t.speaker), t.relevant)
+        for t in turns
+    )
+    unnamed = [row for row, turn in enumerate(decided, 1) if turn.role is None and turn.text]
+    if unnamed:
+        message = f"{len(unnamed)} of {len(turns)} turns name no speaker, from turn {unnamed[0]} on"
+        if len(unnamed) > max(1, _MOST_UNNAMED * len(turns)):
+            return Roles(decided, refusal=f"{message}. Fill in the speaker of every row.")
+        note = f"{note + ' ' if note else ''}{message}; they do not count as the participant's."
+    return Roles(decided, note)
+
+
+def _unnamed_speaker(turns: Sequence[Turn]) -> Roles:
+    asked = 0 if any(turn.role for turn in turns) else count_questions(turns)[""]
+    note = (
+        f"No speakers are named, so every word counts as the participant's, {asked} turns with questions included. "
+        "If an interviewer speaks too, name the speakers, or give the recording alone."
+    )
+    decided = tuple(replace(turn, role=turn.role or "participant") for turn in turns)
+    return Roles(decided, note if asked >= max(2, 0.1 * len(turns)) else None)
+
+
+def _refuse(turns: Sequence[Turn], speakers: Sequence[str], reason: str) -> Roles:
+    lines = [f"{reason} {_REMEDY}"]
+    for speaker in speakers[:8]:
+        said = [turn.text for turn in turns if turn.speaker == speaker and turn.text]
+        telling = [text for text in said if len(text) > 20] or said
+        lines.append(f"    {speaker}: {' / '.join(quoted(text, 70) for text in telling[:2]) or '(no words)'}")
+    return Roles(tuple(replace(turn, role=None) for turn in turns), refusal="\n".join(lines))

@@ -1,0 +1,109 @@
+"""Excel and SPSS files as rows of text."""
+
+import datetime
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from lowtone.errors import InputError
+from lowtone.readers import limits
+
+Sheet = Iterator[list[str]]
+
+
+def read_xlsx(path: Path) -> Iterator[Sheet]:
+    import openpyxl
+
+    from lowtone.readers.archives import open_office_file
+
+    with open_office_file(path, "Excel"), path.open("rb") as file, _library_errors(path, "Excel"):
+        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
+        for sheet in sheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # the stated size is often wrong
+                yield _xlsx_rows(sheet, path)
+
+
+def _xlsx_rows(sheet: Any, path: Path) -> Sheet:
+    with _library_errors(path, "Excel"):
+        for row in sheet.iter_rows():
+            yield ["" if cell.value is None else _cell_text(cell.value, cell.number_format) for cell in row]
+
+
+def read_xls(path: Path) -> Iterator[Sheet]:
+    import xlrd
+
+    def text(cell: Any) -> str:
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return _cell_text(moment.time() if cell.value < 1 else moment)
+        return _cell_text(cell.value, book.format_map[book.xf_list[cell.xf_index].format_key].format_str)
+
+    with _library_errors(path, "Excel"):
+        book = xlrd.open_workbook(path, logfile=StringIO(), formatting_info=True, ragged_rows=True)
+        for sheet in book.sheets():
+            if not sheet.visibility:
+                yield iter([[text(cell) for cell in row] for row in sheet.get_rows()])
+
+
+def read_spss(path: Path) -> Iterator[Sheet]:
+    """Codes are kept, not their labels, and values that the file declares as missing are blank."""
+    import pyreadstat
+
+    with _library_errors(path, "SPSS"):
+        _, header = pyreadstat.read_sav(path, metadataonly=True, output_format="dict")
+        limits.require_at_most(header.number_columns, limits.MAX_COLUMNS, "columns", path)
+        limits.require_at_most(header.number_rows or 0, limits.MAX_ROWS, "rows", path)
+        limits.require_at_most((header.number_rows or 0) * header.number_columns, limits.MAX_CELLS, "cells", path)
+        most = limits.MAX_CELLS // max(header.number_columns, 1) + 1
+        columns, _ = pyreadstat.read_sav(path, output_format="dict", row_limit=0 if header.number_rows else most)
+        rows = [[_cell_text(value) for value in row] for row in zip(*columns.values(), strict=True)]
+        yield iter([[str(name) for name in columns], *rows])
+
+
+SHEET_READERS: dict[str, Callable[[Path], Iterator[Sheet]]] = {
+    ".xlsx": read_xlsx,
+    ".xlsm": read_xlsx,
+    ".xls": read_xls,
+    ".sav": read_spss,
+    ".zsav": read_spss,
+}
+
+
+def _cell_text(value: object, number_format: str = "") -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return str(int(value))
+    if isinstance(value, datetime.timedelta):
+        return f"{value.total_seconds():.15g}"
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, int | float):
+        # The id 007 is stored as 7 with the format 000, and 1.10 as 1.1 with the format 0.00.
+        if shown := re.fullmatch(r"(0{1,20})(?:\.(0{1,9}))?", number_format):
+            padded = f"{value:0{len(shown[0])}.{len(shown[2] or '')}f}"
+            if float(padded) == value:
+                return padded
+        return f"{value:.15g}"
+    return str(value)
+
+
+@contextmanager
+def _library_errors(path: Path, kind: str) -> Iterator[None]:
+    """On a damaged file, these libraries raise errors of every type."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path} is not a readable {kind} file ({str(error)[:200]}). Remove any password and save it again, or as CSV."
+        ) from error

@@ -1,0 +1,41 @@
+"""What a transcriber added to the words. It is dropped in the same way whatever the file's format."""
+
+import re
+
+from lowtone.readers.text import tidy
+
+_SOUNDS = (
+    "laugh|chuckl|giggl|sigh|cough|sniff|sob|cry|cries|pause|silence|inaudible|unintelligible|indistinct|unclear|"
+    "crosstalk|overlap|noise|music|applause|clears throat|exhale|inhale|yawn|lacht|lachen|seufzt|unv|rire|risa|"
+    "笑|叹气|停顿|หัวเราะ"
+)
+_ANNOTATION = re.compile(
+    r"</?[a-z][\w-]{0,20}(?: [\w-]{1,20}=\"[^\"<>]{0,200}\"){1,9} ?/?>"  # HTML with attributes
+    r"|< ?/?[^\W\d][\w'’.-]{0,30}(?: [\w'’.-]{1,30}){0,3} ?/?>"  # <laughter>, <UNIN/>; words between tags stay
+    r"|\[[^\[\]]{0,80}\]|【[^【】]{0,20}】|\(\([^()]{0,80}\)\)"
+    rf"|[(（*](?:(?:long|short|both) )?(?:{_SOUNDS})[^\W\d]{{0,4}}\.?(?: [\d:.]{{1,12}})?[)）*]"
+    r"|\((?:\.{1,3}|\d{1,2}\.\d)\)"  # timed pauses
+    r"|#\d\d:\d\d:\d\d[-.]\d#"
+    r"|\b(?:x{3,}|yyy|scrubbed_entry)\b",
+    re.IGNORECASE,
+)
+_MAY_BE_ANNOTATED = re.compile(r"[<\[【(（*#_]|[xX]{3}|[yY]{3}")
+_SPACE_BEFORE_STOP = re.compile(r" (?=[,.](?: |$))")
+# Chinese, Japanese and Thai put no space between words, so a line break inside a sentence is not one either.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
+
+
+def clean_text(text: str) -> str:
+    """The words alone; empty where nothing but annotations and punctuation was there."""
+    text = tidy(text)
+    if _MAY_BE_ANNOTATED.search(text) and (bare := _ANNOTATION.sub(" ", text)) != text:
+        text = _SPACE_BEFORE_STOP.sub("", " ".join(bare.split()))
+        return text if any(character.isalnum() for character in text) else ""
+    return text
+
+
+def join_lines(lines: list[str]) -> str:
+    pieces: list[str] = []
+    for line in filter(None, lines):
+        pieces += [line] if not pieces or _UNSPACED.fullmatch(pieces[-1][-1] + line[0]) else [" ", line]
+    return "".join(pieces)

@@ -1,0 +1,37 @@
+"""Word documents, as they read with tracked changes accepted."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from lowtone.readers.transcripts.dialogue import dialogue_turns
+from lowtone.study import Turn
+
+_CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_UNREAD = {"del", "moveFrom", "pPr", "rPr", "drawing", "pict", "AlternateContent"}
+
+
+def read_word(path: Path, encoding: str | None) -> list[Turn]:
+    from lowtone.readers.archives import open_office_file, parse_xml
+
+    with open_office_file(path, "Word") as archive:
+        # Word for the web numbers the main part.
+        name = "word/document2.xml" if "word/document2.xml" in archive.namelist() else "word/document.xml"
+        with archive.open(name) as file:
+            document = parse_xml(file, path)
+    return dialogue_turns("".join(_text(document)).split("\n"), path)
+
+
+def _text(element: Element) -> Iterator[str]:
+    """A paragraph is a line, and so is a table's row, with tabs between its cells."""
+    tag = element.tag.rpartition("}")[2]
+    if tag == "t" or tag in _CHARACTERS:
+        yield _CHARACTERS.get(tag, element.text or "")
+    elif tag == "tr":
+        cells = ["".join(_text(cell)) for cell in element if cell.tag.endswith("}tc")]
+        yield (cells[0] if len(cells) == 1 else "\t".join(" ".join(cell.split()) for cell in cells)) + "\n"
+    elif tag not in _UNREAD:
+        for child in element:
+            yield from _text(child)
+        if tag == "p":
+            yield "\n"
