@@ -11,6 +11,7 @@ from lowtone.study.labels import Labels
 from lowtone.study.splits import deal_folds, make_splits
 
 FEWEST_TO_TRAIN = 8
+MOST_SEEDS = 100
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,12 @@ class Fold:
         return [
             Prediction(i, interviews[i].subject, labels[i], mean, mean, None, self.seed, self.number) for i in self.test
         ]
+
+
+def seed_range(first: int, count: int) -> range:
+    if not 1 <= count <= MOST_SEEDS:
+        raise UsageError(f"--seeds is {count}. Use 1 to {MOST_SEEDS}.")
+    return range(first, first + count)
 
 
 def cross_validation(interviews: Sequence[Interview], labels: Labels, folds: int, seeds: Sequence[int]) -> list[Fold]:

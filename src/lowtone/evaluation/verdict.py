@@ -36,7 +36,7 @@ def on_unscored(name: str, count: int, total: int) -> list[str]:
 def method(averaged: bool) -> str:
     """For a methods section."""
     unit = (
-        "The label is constant within each person, so a person's scores were averaged before they were compared with it."
+        "Each person has one label, so a person's scores were averaged before they were compared with it."
         if averaged
         else "Each interview was scored alone, and each person weighs equally."
     )

@@ -10,7 +10,7 @@ from typing import Any
 from lowtone.errors import UsageError
 from lowtone.evaluation import verdict
 from lowtone.evaluation.audits import AUDITS
-from lowtone.evaluation.folds import Fold, cross_validation
+from lowtone.evaluation.folds import Fold, cross_validation, seed_range
 from lowtone.evaluation.metrics import metrics
 from lowtone.evaluation.sample import Sample
 from lowtone.evaluation.subgroups import attribute_columns
@@ -26,8 +26,6 @@ from lowtone.progress import log
 from lowtone.readers import ReadOptions
 from lowtone.study import Study
 from lowtone.study.comparison import Comparison
-
-MOST_SEEDS = 100
 
 
 def compare(
@@ -55,15 +53,14 @@ def compare(
     With `out`, the result, the predictions and a report are written there, and a killed run goes on where it was.
     `keep_test_out` leaves the study's own test split untouched, for a last `evaluate` of the model that is chosen.
     """
-    if not 1 <= seeds <= MOST_SEEDS:
-        raise UsageError(f"--seeds is {seeds}. Use 1 to {MOST_SEEDS}.")
+    repeats = seed_range(seed, seeds)
     target, by = study.column(target), attribute_columns(study, by)
     contenders = choose_contenders([models] if isinstance(models, str) else models, config, settings, language_model)
     study = _without_test(study) if keep_test_out else study
     folder = None if out is None else Path(out)
     with open_session(folder, RESULT, where or Where(), overwrite=overwrite) as session:
         [cohort] = gather(study, [target], scale, contenders.values(), options or ReadOptions(), session)
-        plan = cross_validation(cohort.interviews, cohort.labels, folds, range(seed, seed + seeds))
+        plan = cross_validation(cohort.interviews, cohort.labels, folds, repeats)
         log.info(f"{cohort.people} people, {folds} folds, {seeds} seeds: {len(plan)} fits of each model.")
         comparison = _run(session, cohort, contenders, plan, by, audits=audits)
         if folder:

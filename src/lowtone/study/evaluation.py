@@ -30,10 +30,14 @@ class Estimate:
     def above_zero(self) -> bool:
         return self.low is not None and self.low > 0
 
-    def __str__(self) -> str:
+    def __format__(self, spec: str) -> str:
+        spec = spec or ".2f"
         if self.low is None or self.high is None:
-            return f"{self.value:.2f}"
-        return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+            return f"{self.value:{spec}}"
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+    def __str__(self) -> str:
+        return format(self)
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Deletion:
-    """Scores after `share` of each interview's instances are deleted from the input: top-ranked ones, or random ones."""
+    """Scores after `share` of each interview's instances, top-ranked or random, are deleted from the input."""
 
     share: float
     rmse: float
@@ -126,7 +130,7 @@ class Deletion:
 
 @dataclass(frozen=True)
 class EvidenceChecks:
-    """The recalls are None where no row is labelled `relevant`; the others where the model gives no such thing."""
+    """Recalls are None where no row is labelled `relevant`; the others where the model gives no such thing."""
 
     ranking: Literal["weight", "contribution", "listed"]  # "listed": a language model's own order
     recall: Recall | None
