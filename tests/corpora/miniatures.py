@@ -9,6 +9,8 @@ import zlib
 
 import numpy as np
 
+from lowtone.storage.spreadsheet import unguard
+
 ITEMS = ["NoInterest", "Depressed", "Sleep", "Tired", "Appetite", "Failure", "Concentrating", "Moving"]
 DAIC_HEADER = "Participant_ID,PHQ8_Binary,PHQ8_Score,Gender," + ",".join(f"PHQ8_{item}" for item in ITEMS)
 
@@ -69,7 +71,7 @@ def snapshot(root):
 
 def manifest(study):
     with (study / "manifest.csv").open(encoding="utf-8-sig", newline="") as handle:
-        return {row["id"]: row for row in csv.DictReader(handle)}
+        return {unguard(row["id"]): row for row in csv.DictReader(handle)}
 
 
 def said(imported, severity=None):

@@ -40,7 +40,7 @@ TRANSCRIPTS = {
         (425, 431, "Participant", "after"),
     ],
     444: [*PLAIN, (280, 390, "Participant", "around the call"), (300, 301, "Ellie", "are you there")],
-    **{person: PLAIN[1:] * 2 for person in (451, 458, 480)},
+    **dict.fromkeys((451, 458, 480), PLAIN[1:] * 2),
 }
 
 

@@ -218,7 +218,7 @@ def test_items_are_summed_for_each_visit_and_on_request(run):
 def test_a_total_that_is_not_its_items_sum_is_kept_and_named(run):
     imported = run(["P1.wav"], [["id", "PHQ-8 total", *(f"phq8_{item}" for item in range(1, 9))], ["P1", 9, *[1] * 8]])
     assert scores(imported, "PHQ-8 total") == {"P1.wav": "9"}
-    assert "not the sum of its items in rows: 2" in said(imported, "warning")
+    assert "not the sum of all its items in rows: 2" in said(imported, "warning")
 
 
 def test_two_columns_that_both_fit_are_not_chosen_between(run):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from lowtone.corpora.corpus import SPLIT_NAMES, number
 from lowtone.corpora.delivery import Delivery
-from lowtone.readers.tables import Table, read_table
 from lowtone.errors import InputError
 from lowtone.readers.files import natural_key
+from lowtone.readers.tables import Table, read_table
 from lowtone.study import Interview
 from lowtone.study.scale import SCALES
 from lowtone.study.study import column_key

@@ -9,7 +9,7 @@ from lowtone.corpora.folder.identify import Claims, Doubts, Likeness, identify
 from lowtone.corpora.folder.options import FolderOptions
 from lowtone.corpora.folder.redcap import EVENT, filled_by_record
 from lowtone.corpora.folder.sources import Source
-from lowtone.corpora.folder.tokens import tokenise
+from lowtone.corpora.folder.tokens import loose, tokenise, unify_spellings
 from lowtone.errors import UsageError
 from lowtone.readers.tables import Table
 from lowtone.study.study import column_key
@@ -27,6 +27,7 @@ _DATE_HEADINGS = tuple(
     for heading in (f"{word}date", f"dateof{word}")
 )
 _CODE = re.compile(r"[^\W\d_]{1,6}[-_ ]?\d{1,8}")
+_NOT_A_PERSON = re.compile(r"[012yn]|yes|no|true|false|(?:speaker|spk|participant)[-_ ]?0?\w?", re.IGNORECASE)
 
 HEADER_HINTS = _ID_HEADINGS
 
@@ -49,7 +50,7 @@ def choose_id(table: Table, sources: Sequence[Source], options: FolderOptions) -
     """The column that the files are named after. If two columns give a file to different rows, the user must choose."""
     tried = []
     for column in _id_candidates(table, options):
-        ids = filled_by_record(table, column)
+        ids = one_spelling(table, column, options)
         tried.append(Identified(column, ids, *identify(sources, dict.fromkeys(ids))))
     if not tried:
         raise UsageError(f"Name the column of ids with --id. {table.path} has: {', '.join(table.columns)}.")
@@ -63,19 +64,34 @@ def choose_id(table: Table, sources: Sequence[Source], options: FolderOptions) -
     return best
 
 
-def choose_subject(table: Table, identity: str, options: FolderOptions) -> str | None:
+def one_spelling(table: Table, column: str, options: FolderOptions) -> list[str]:
+    """A column of ids or people, each spelled as it first is."""
+    cells = filled_by_record(table, column)
+    visit = choose_visit(table, list(map(loose, cells)), options)
+    return unify_spellings(cells, table.cells(visit) if visit else None)
+
+
+def choose_subject(table: Table, found: Identified, options: FolderOptions) -> str | None:
+    """A column of people other than the id's."""
     if options.subject:
         return named_column(table, options.subject, "--subject")
     for heading in (*_PERSON_HEADINGS, "id", "studyid", "recordid"):
         column = table.find(heading)
-        if column == identity:
+        if column == found.column:
             break
-        # A column `participant` may hold speaker names, and `patient` a yes or no.
-        cells = {row[column] for row in table.rows if row[column]} if column else set()
-        coded = len(cells - {"0", "1", "2"}) > 0 and all(re.search(r"\d", cell) for cell in cells)
-        if cells and (coded or heading == "subject"):
+        cells = [cell for cell in table.cells(column) if cell]
+        if cells and (heading == "subject" or _names_people(heading, cells, found.ids)):
             return column
     return None
+
+
+def _names_people(heading: str, cells: list[str], ids: list[str]) -> bool:
+    """`patient` may hold a yes or no, and `participant` the name that a speaker has in the transcript."""
+    if all(_NOT_A_PERSON.fullmatch(cell) for cell in cells):
+        return False
+    if heading != "participant" or all(re.search(r"\d", cell) for cell in cells):
+        return True
+    return len(set(cells)) < len(cells) and len(set(ids)) == len(ids)
 
 
 def choose_visit(table: Table, people: Sequence[str], options: FolderOptions) -> str | None:

@@ -1,18 +1,19 @@
 """Cells as calendar days."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
 from lowtone.readers.visits import read_visits
 
+_COMPACT = re.compile(r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$")
+_DATE = re.compile(
+    r"\d{1,4}[a-z]{0,2}[-./ ]+(?:\d\d?|[A-Za-z]{3,9})[-./, ]+\d|[A-Za-z]{3,9}\.? \d\d?[a-z]{0,2},? \d{4}"
+)
+
 
 def read_days(cells: Sequence[str]) -> list[date | None]:
     """None for a cell that is no date. Raises InputError where day and month cannot be told apart."""
-    return [_day(text or "") for text in read_visits(cells)]
-
-
-def _day(text: str) -> date | None:
-    try:
-        return date.fromisoformat(text[:10]) if text[4:5] == "-" else None
-    except ValueError:
-        return None
+    written = [_COMPACT.sub(r"\1-\2-\3", cell) for cell in cells]
+    dates = read_visits([cell if _DATE.match(cell) else "" for cell in written])
+    return [date.fromisoformat(text[:10]) if text and text[4:5] == "-" else None for text in dates]

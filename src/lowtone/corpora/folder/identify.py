@@ -114,7 +114,7 @@ def _by_number(sources: Sequence[Source], ids: dict[str, Token], *, all_bare: bo
     usual = {""} | {prefix for prefix, count in prefixes.items() if count > 2 / 3 * prefixes.total() and all_bare}
     firsts = {source.tokens[places[0]].text for source, places in numbers.items()}
     # Where both sides write 007, a 7 is somebody else.
-    zeros_count = any(token.text != token.value and token.text in firsts for token in ids.values())
+    zeros_count = any(name != token.value and name in firsts for name, token in ids.items())
 
     def named(token: Token) -> list[str]:
         alike = index.get(token.value, [])
@@ -161,8 +161,8 @@ def _prefix(tokens: Sequence[Token], place: int) -> str:
         word is None
         or word.kind != "word"
         or word.text in _PERSON_WORDS
-        or is_mark_word(word.text)
-        and word.text != "s"
+        or (is_mark_word(word.text)
+        and word.text != "s")
     ):
         return ""
     return word.text if tokens[place].glued or len(word.text) < _SHORTEST_WORD else ""

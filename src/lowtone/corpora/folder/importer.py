@@ -60,7 +60,7 @@ def import_folder(
         if not interviews:
             raise_errors(delivery.problems)
             raise InputError(
-                f"No file matches a row. '{found.column}' holds {listed(list(sheet.ids)[:5])}, and the files are named "
+                f"No file matches a row. '{found.column}' holds {listed(list(dict.fromkeys(found.ids))[:5])}, and the files are named "
                 f"{listed([source.name for source in sources[:5]])}. Name the column of ids with --id, or add a column "
                 "`file` with each file's name."
                 + "".join(f"\n{problem}" for problem in delivery.problems[:5] if found.claims)

@@ -9,12 +9,13 @@ from lowtone.corpora.folder.rows import Row
 from lowtone.corpora.folder.sheet import Sheet
 from lowtone.corpora.folder.sources import bare_name
 from lowtone.errors import InputError
+from lowtone.readers.manifest import MANIFEST_HEADINGS
 from lowtone.readers.visits import suggested_people
 from lowtone.study import Interview, find_scale
 from lowtone.study.study import column_key
 
 # A manifest gives these a meaning of its own. `split`, `channel` and `participant` mean the same in a sheet.
-_RESERVED = {"id", "subject", "visit", "visitname", "audio", "transcript"}
+_RESERVED = {*map(column_key, MANIFEST_HEADINGS), "visitname"} - {"split", "channel", "participant"}
 
 
 def as_interview(row: Row, sheet: Sheet, audio: Sequence[Path]) -> Interview:

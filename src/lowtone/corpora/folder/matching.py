@@ -38,7 +38,7 @@ class Matcher:
     def place_all(self) -> Iterator[Placed]:
         by_id = defaultdict(list)
         for source, claim in self.claims.items():
-            by_id[self.sheet.ids[claim.id]].append(source)
+            by_id[claim.id].append(source)
         for name, sources in by_id.items():
             rows = self.rows[name]
             placed = [self._place(source, rows) for source in sources]

@@ -11,7 +11,9 @@ from lowtone.corpora.folder.sources import Source
 from lowtone.corpora.folder.visits import visit_marks
 from lowtone.errors import InputError
 from lowtone.readers.files import MEDIA_SUFFIXES, TRANSCRIPT_SUFFIXES, natural_key
+from lowtone.readers.names import role_of_name
 from lowtone.readers.transcripts import read_transcript
+from lowtone.study import Role
 
 _FORM_WORDS = {
     *("audio", "video", "sound", "recording", "transcript", "transcription", "text", "interview", "zoom", "meeting"),
@@ -33,17 +35,22 @@ def choose_files(
     """The recordings and the transcripts. Raises InputError if they may be of more than one interview."""
     takes = {source: _take(source, claims) for source in sources}
     _require_one_occasion(sources, claims, join)
-    media = _best_of_each(delivery, [source for source in sources if source.is_media], takes)
+    tracks = {source: _role(takes[source]) for source in sources if source.is_media}
+    # Of a track for each speaker, the participant's is the one to hear.
+    heard = [source for source, role in tracks.items() if role != "interviewer" or "participant" not in tracks.values()]
+    media = _best_of_each(delivery, heard, takes)
     readable = [source for source in sources if not source.is_media and _is_transcript(delivery, interview, source)]
     texts = _best_of_each(delivery, readable, takes)
-    if not join:
+    by_speaker = set(map(_role, texts)) == {"participant", "interviewer"} and len(texts) == 2
+    by_speaker |= all(source.path.suffix.lower() == ".textgrid" for source in texts.values())
+    if not join and not by_speaker:
         texts = {take: source for take, source in texts.items() if take in media} or texts
     for found, kind in ((media, "recordings"), (texts, "transcripts")):
-        by_speaker = all(source.path.suffix.lower() == ".textgrid" for source in found.values())
-        if len(found) > 1 and not (join or by_speaker or _are_parts(list(found))):
+        if len(found) > 1 and not (join or (by_speaker and found is texts) or _are_parts(list(found))):
             raise InputError(
-                f"It has one row in the sheet and {len(found)} {kind}: {listed([s.name for s in found.values()])}. If they "
-                "are visits, give each its row and name the column with --visit; if parts, pass --join; to take some, --only."
+                f"It has one row in the sheet and {len(found)} {kind}: {listed([s.name for s in found.values()])}. "
+                "If they are visits, give each its row and name the column with --visit. If they are parts, pass "
+                "--join. To take only some, use --only."
             )
     _require_same_parts(media, texts)
     chosen = [*media.values(), *texts.values()]
@@ -66,6 +73,11 @@ def _take(source: Source, claims: Claims) -> Take:
         " ".join((*times, source.segment)).strip() if source.segment else "",
         (*dict.fromkeys(words), source.copy),
     )
+
+
+def _role(take: Take) -> Role | None:
+    roles = {role_of_name(word) for word in take.words if len(word) > 1} - {None}
+    return roles.pop() if len(roles) == 1 else None
 
 
 def _require_one_occasion(sources: Sequence[Source], claims: Claims, join: bool) -> None:

@@ -8,7 +8,6 @@ from datetime import date
 from lowtone.corpora.delivery import Delivery
 from lowtone.corpora.folder.columns import date_column
 from lowtone.corpora.folder.dates import read_days
-from lowtone.corpora.folder.tokens import loose, spelling, tokenise
 from lowtone.errors import InputError
 from lowtone.study.study import column_key
 
@@ -29,23 +28,6 @@ class Row:
     @property
     def name(self) -> str:
         return f"{self.id} ({self.visit})" if self.visit else self.id
-
-
-def unify_spellings(delivery: Delivery, names: Sequence[str], visits: Sequence[str] | None) -> list[str]:
-    """Ids that differ in case or separators are one. So are `P7` and `P07`, if their rows are different visits."""
-    groups = defaultdict(list)
-    for index, name in enumerate(names):
-        groups[loose(name) or name].append(index)
-    unified = list(names)
-    for indices in groups.values():
-        one_person = visits is not None and len({visits[index] for index in indices}) == len(indices)
-        first: dict[str, str] = {}
-        for index in indices:
-            unified[index] = first.setdefault("" if one_person else spelling(tokenise(names[index])), names[index])
-    for name, usual in dict(zip(names, unified, strict=True)).items():
-        if name != usual:
-            delivery.repair(usual, f"The sheet also spells it '{name}'; both are taken as one person.")
-    return unified
 
 
 def merged(rows: Sequence[Row]) -> list[Row]:

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lowtone.corpora.delivery import Delivery
-from lowtone.corpora.folder.columns import Identified, choose_subject, choose_visit
+from lowtone.corpora.folder.columns import Identified, choose_subject, choose_visit, one_spelling
 from lowtone.corpora.folder.options import FolderOptions
-from lowtone.corpora.folder.redcap import filled_by_record, instance_column, is_bookkeeping, visit_labels
-from lowtone.corpora.folder.rows import Row, merged, set_days, unify_spellings
+from lowtone.corpora.folder.redcap import instance_column, is_bookkeeping, visit_labels
+from lowtone.corpora.folder.rows import Row, merged, set_days
 from lowtone.corpora.folder.tokens import loose
-from lowtone.corpora.folder.totals import require_items, totals
+from lowtone.corpora.folder.totals import require_items, with_totals
 from lowtone.corpora.folder.visits import Marks, in_order, label_marks, visit_marks
-from lowtone.corpora.folder.wide import Layout, visit_layouts
+from lowtone.corpora.folder.wide import visit_layouts
 from lowtone.readers.tables import Table
 
 
 @dataclass(frozen=True)
 class Sheet:
     rows: list[Row]
-    ids: dict[str, str]  # each spelling in the sheet: the one that the rows have
     visits: dict[str, Marks]  # in order; empty if the sheet has none, or has dates for them
     dated: bool  # its visits are dates
 
@@ -33,8 +32,8 @@ class Sheet:
 
 
 def read_sheet(delivery: Delivery, table: Table, found: Identified, options: FolderOptions) -> Sheet:
-    subject = choose_subject(table, found.column, options)
-    people = filled_by_record(table, subject) if subject else found.ids
+    subject = choose_subject(table, found, options)
+    people = one_spelling(table, subject, options) if subject else found.ids
     visit = choose_visit(table, people, options) or instance_column(table)
     columns = [
         name for name in table.columns if name not in (found.column, subject, visit) and not is_bookkeeping(name)
@@ -47,18 +46,23 @@ def read_sheet(delivery: Delivery, table: Table, found: Identified, options: Fol
     for label, layout in wide.items():
         delivery.read.append(f"Visit {label}: {', '.join(f'{n} = {h!r}' for n, h in layout.items() if n != h)}")
 
-    labels = _one_spelling(visit_labels(table, visit)) if visit else None
-    ids = unify_spellings(delivery, found.ids, labels)
-    people = unify_spellings(delivery, people, labels) if subject not in (None, found.column) else ids
+    labels = _one_label_each(visit_labels(table, visit)) if visit else None
+    ids = found.ids
+    for column, usual in {subject: people, found.column: ids}.items():
+        for cell, name in dict(zip(table.cells(column), usual, strict=True)).items():
+            if cell not in ("", name):
+                delivery.repair(name, f"The sheet also spells it '{cell}'; both are taken as one.")
     # Where each visit has an id of its own, as in P07_v1, the id does not tell the person.
     occasions = {(name, label) for name, label in zip(ids, labels or (), strict=False) if name and label}
     by_person = subject or wide or len({name for name, _ in occasions}) < len(occasions)
     rows = []
     for label, layout in layouts.items():
-        cells = _cells(delivery, table, layout, options)
+        cells = with_totals(delivery, table, layout, options.sums)
         for index, number in enumerate(table.row_numbers):
             own = {name: values[index] for name, values in cells.items()}
-            attended = not wide or any(own[name] for name, heading in layout.items() if name != heading)
+            attended = not wide or any(
+                table.rows[index][heading] for name, heading in layout.items() if name != heading
+            )
             if ids[index] and attended:
                 person = people[index] if by_person else ""
                 rows.append(Row(number, ids[index], person, labels[index] if labels else label, own))
@@ -67,14 +71,7 @@ def read_sheet(delivery: Delivery, table: Table, found: Identified, options: Fol
     dated = set_days(delivery, rows)
     rows = _with_visits(delivery, merged(sorted(rows, key=lambda row: row.number)), table)
     marks = {label: label_marks(label, visit or "") for label in (wide or _labels_in_sheet_order(rows)) if not dated}
-    return Sheet(
-        rows, dict(zip(found.ids, ids, strict=True)), {label: marks[label] for label in in_order(marks)}, dated
-    )
-
-
-def _cells(delivery: Delivery, table: Table, layout: Layout, options: FolderOptions) -> dict[str, list[str]]:
-    summed = totals(delivery, table, layout, options.sums)
-    return summed | {name: table.values(heading) for name, heading in layout.items()}
+    return Sheet(rows, {label: marks[label] for label in in_order(marks)}, dated)
 
 
 def _files_have_visits(found: Identified) -> bool:
@@ -86,7 +83,7 @@ def _files_have_visits(found: Identified) -> bool:
     return 4 * named >= len(found.claims) or 4 * sum(len(own - {None}) > 1 for own in days.values()) >= len(days)
 
 
-def _one_spelling(labels: list[str]) -> list[str]:
+def _one_label_each(labels: list[str]) -> list[str]:
     first: dict[str, str] = {}
     return [first.setdefault(loose(label), label) for label in labels]
 

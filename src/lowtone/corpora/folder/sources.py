@@ -1,6 +1,7 @@
 """The recordings and transcripts of a folder, with what Zoom adds to their names taken off."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path, PurePosixPath
@@ -83,5 +84,11 @@ def _dated(sources: list[Source]) -> list[Source]:
     try:
         days = read_days(written)
     except InputError:
-        days = read_days([day if "-" in day else "" for day in written])
+        days = [_day_if_clear(day) for day in written]
     return [replace(source, day=day) for source, day in zip(sources, days, strict=True)]
+
+
+def _day_if_clear(written: str) -> date | None:
+    with suppress(InputError):
+        return read_days([written])[0]
+    return None

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -12,7 +13,7 @@ _YEAR_FIRST = rf"(?:GMT)?(?P<year>{_YEAR})(?P<dash>[-_.]?)(?P<month>0[1-9]|1[0-2
 _YEAR_LAST = rf"(?<![^\W_])(?:[0-3]?\d(?P<dot>[-_.])[0-3]?\d(?P=dot){_YEAR}|[0-3]\d\.[0-3]\d\.\d\d)"
 # `1.10` is one number, so that it is never taken for `1`, `10` or `1.1`.
 _TOKEN = re.compile(
-    rf"(?P<date>(?:{_YEAR_FIRST}|{_YEAR_LAST}){_TIME}(?!\d))|(?P<number>[0-9]+(?:\.[0-9]+)*)|(?P<word>[^\W0-9_]+)"
+    rf"(?P<date>(?:{_YEAR_FIRST}|(?P<written>{_YEAR_LAST})){_TIME}(?!\d))|(?P<number>[0-9]+(?:\.[0-9]+)*)|(?P<word>[^\W0-9_]+)"
 )
 
 
@@ -38,7 +39,7 @@ def _tokens(name: str) -> Iterator[Token]:
         text, glued, last_end = match[0], match.start() == last_end, match.end()
         if match["date"]:
             iso = f"{match['year']}-{match['month']}-{match['day']}" if match["year"] else ""
-            yield Token(text.casefold(), "date", False, iso or "/".join(re.findall(r"\d+", text)[:3]))
+            yield Token(text.casefold(), "date", False, iso or re.sub("[-_]", "/", match["written"]))
         elif match["number"]:
             yield Token(text, "number", glued)
         else:
@@ -59,6 +60,20 @@ def spelling(tokens: Sequence[Token], *, zeros: bool = True) -> str:
 
 def loose(name: str) -> str:
     return spelling(tokenise(name), zeros=False)
+
+
+def unify_spellings(names: Sequence[str], visits: Sequence[str] | None = None) -> list[str]:
+    """Ids that differ in case or separators are one. So are `P7` and `P07`, if their rows are different visits."""
+    groups = defaultdict(list)
+    for index, name in enumerate(names):
+        groups[loose(name) or name].append(index)
+    unified = list(names)
+    for indices in groups.values():
+        one_person = visits is not None and len({visits[index] for index in indices}) == len(indices)
+        first: dict[str, str] = {}
+        for index in indices:
+            unified[index] = first.setdefault("" if one_person else spelling(tokenise(names[index])), names[index])
+    return unified
 
 
 def runs(tokens: Sequence[Token], longest: int) -> Iterator[tuple[int, int]]:

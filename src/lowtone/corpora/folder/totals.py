@@ -1,33 +1,35 @@
-"""Totals of item columns: of known questionnaires by themselves, and of others on request."""
+"""One visit's labels and attributes, with totals of items: of known questionnaires unasked, of others on request."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from lowtone.corpora.delivery import Delivery
 from lowtone.corpora.folder.wide import Layout
-from lowtone.errors import UsageError
+from lowtone.errors import InputError, UsageError
+from lowtone.readers.columns import label_columns
 from lowtone.readers.items import item_columns, sum_items
 from lowtone.readers.tables import Table
 from lowtone.study import find_scale
 from lowtone.study.study import column_key
 
 
-def totals(delivery: Delivery, table: Table, layout: Layout, asked: Mapping[str, str]) -> dict[str, list[str]]:
-    """New columns. A total that the sheet has already is kept, and checked against its items."""
-    made = {}
-    for name, items in _item_sets(layout, asked):
-        sums, notes = sum_items(table, [layout[item] for item in items])
-        for note in notes:
-            delivery.warn(None, note)
-        given = _given_total(layout, name, items)
-        if given and name not in asked:
-            pairs = zip(table.row_numbers, table.values(layout[given]), sums, strict=True)
-            differing = [str(row) for row, own, summed in pairs if own and summed and own != summed]
-            delivery.warn_of(differing, f"'{layout[given]}' is kept, and is not the sum of its items in rows")
-        else:
-            made[name] = sums
-            delivery.read.append(f"{name}: the sum of {', '.join(layout[item] for item in items)}")
-    return made
+def with_totals(delivery: Delivery, table: Table, layout: Layout, asked: Mapping[str, str]) -> dict[str, list[str]]:
+    rows = [{name: row[heading] for name, heading in layout.items()} for row in table.rows]
+    visit = replace(table, columns=list(layout), rows=rows)
+    columns, problems = label_columns(visit, ())
+    delivery.problems += problems
+    for name, patterns in asked.items():
+        groups = [_matching(layout, pattern) for pattern in patterns.split(",")]
+        if all(groups):
+            items = list(dict.fromkeys(column for group in groups for column in group))
+            columns[name], notes = sum_items(visit, items)
+            delivery.repair(None, f"{name} is the sum of {', '.join(items)}.")
+            for note in notes:
+                delivery.warn(None, note)
+    _check_given_totals(delivery, visit, layout)
+    return columns
 
 
 def require_items(asked: Mapping[str, str], layouts: list[Layout]) -> None:
@@ -39,19 +41,20 @@ def require_items(asked: Mapping[str, str], layouts: list[Layout]) -> None:
                 raise UsageError(f"No column fits '{pattern}' for --sum. The sheet has: {', '.join(layouts[0])}.")
 
 
-def _item_sets(layout: Layout, asked: Mapping[str, str]) -> Iterator[tuple[str, list[str]]]:
-    yield from ((name, items) for name, items in item_columns(list(layout)).items() if name not in asked)
-    for name, patterns in asked.items():
-        groups = [_matching(layout, pattern) for pattern in patterns.split(",")]
-        if all(groups):
-            yield name, list(dict.fromkeys(column for group in groups for column in group))
-
-
 def _matching(layout: Layout, pattern: str) -> list[str]:
     return [column for column in layout if fnmatchcase(column.casefold(), pattern.strip().casefold())]
 
 
-def _given_total(layout: Layout, name: str, items: list[str]) -> str | None:
-    scale = find_scale(name)
-    others = (column for column in layout if column not in items)
-    return next((c for c in others if column_key(c) == column_key(name) or (scale and find_scale(c) == scale)), None)
+def _check_given_totals(delivery: Delivery, visit: Table, layout: Layout) -> None:
+    """A spreadsheet's SUM counts a blank item as 0 and a code such as -99 as a score."""
+    for name, items in item_columns(visit.columns).items():
+        scale = find_scale(name)
+        for given in (
+            column for column in visit.columns if scale and column not in items and find_scale(column) == scale
+        ):
+            with suppress(InputError):
+                rows = zip(visit.row_numbers, visit.values(given), sum_items(visit, items)[0], visit.rows, strict=True)
+                differing = [
+                    str(n) for n, own, total, row in rows if own not in ("", total) and any(row[i] for i in items)
+                ]
+                delivery.warn_of(differing, f"'{layout[given]}' is kept, and is not the sum of all its items in rows")
