@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,8 +37,12 @@ def command(
 
     if anonymous and not report:
         raise UsageError("--anonymous changes the reports, so it needs --report DIR.")
-    for path in filter(None, (csv, report)):
-        refuse_to_replace(path, overwrite=overwrite)
+    if csv:
+        refuse_to_replace(csv, overwrite=overwrite)
+    if report:
+        from lowtone.report import refuse_to_replace_reports
+
+        refuse_to_replace_reports(report, overwrite=overwrite)
     options = ReadOptions.from_cli(participants, interviewers, channel, encoding)
     trained = load_model(model)
     predictions = trained.assess_study(load_inputs(inputs, options), options)
@@ -46,15 +51,16 @@ def command(
     else:
         for assessment in predictions.assessments:
             show_assessment(assessment, trained.card.targets[assessment.target])
-    if csv:
-        write_text(csv, predictions.to_csv(), overwrite=overwrite)
     if report and predictions.assessments:
         from lowtone.report import write_interview_reports
 
+        study = replace(predictions.study, problems=tuple(predictions.problems))
         page = write_interview_reports(
-            predictions.study, predictions.assessments, trained.card, report, anonymous=anonymous, overwrite=overwrite
+            study, predictions.assessments, trained.card, report, anonymous=anonymous, overwrite=overwrite
         )
         notice(f"Open {page}")
+    if csv:  # after the reports, since it may go into their folder
+        write_text(csv, predictions.to_csv(), overwrite=overwrite)
     finish(predictions.problems)
 
 
