@@ -48,7 +48,7 @@ class DualSettings(SingleSettings):
 
 
 class MiningSettings(SingleSettings):
-    masks: Annotated[list[tuple[Share, Share]], Field(min_length=1)] = [(0.1, 0.0), (0.1, 0.2), (0.2, 0.3)]
+    masks: Annotated[tuple[tuple[Share, Share], ...], Field(min_length=1)] = ((0.1, 0.0), (0.1, 0.2), (0.2, 0.3))
     soft_mask: PositiveFloat | None = None  # lower a masked logit by this much, in place of removing it
 
 

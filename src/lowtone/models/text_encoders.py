@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from lowtone.errors import InputError
+from lowtone.extras import require
 from lowtone.models.estimator import Array
 from lowtone.nn.text_encoder import FAMILIES, TextEncoder
 from lowtone.pretrained import Snapshot, public_name, read_weights, resolve
@@ -130,9 +131,9 @@ class Encoder:
                 BertWordPieceTokenizer(str(folder / "vocab.txt"), lowercase=lowercase).to_str()
             )
         else:  # a SentencePiece file alone; transformers converts it, and takes seconds to import
-            from transformers import AutoTokenizer
-
-            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
+            require("sentencepiece", "sentencepiece")
+            loader = require("transformers", "sentencepiece").AutoTokenizer
+            tokenizer = loader.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
         tokenizer.no_truncation()
         tokenizer.no_padding()
         tokenizer.encode_special_tokens = True  # "</s>" in an interview stays text
