@@ -1,5 +1,6 @@
 """The page for an evaluation or a comparison. It holds no interview text or audio."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from lowtone.report.tables import Table
 from lowtone.storage import write_text
 from lowtone.study.comparison import Audit, Comparison
 from lowtone.study.evaluation import METRICS_HEADER, Evaluation
+
+# From the first quotation that is more than a short name, to the end of the last.
+_QUOTED_WORDS = re.compile(r"(?<!\w)'(?![A-Za-z0-9_]{1,20}'(?!\w)).*'(?!\w)")
 
 
 def write_study_report(
@@ -100,9 +104,9 @@ def _reading(audit: Audit) -> str:
 
 
 def _problems(result: Evaluation | Comparison) -> Table:
-    """A message may quote the interview after its first line."""
+    """A message may show lines of the interview below its first line, or quote a misplaced cell of a transcript."""
     rows = [
-        (problem.id or "whole study", problem.severity, problem.message.partition("\n")[0])
+        (problem.id or "whole study", problem.severity, _QUOTED_WORDS.sub("'…'", problem.message.partition("\n")[0]))
         for problem in sorted(result.problems, key=lambda problem: problem.severity != "error")
     ]
     return Table("Exclusions, warnings and repairs", ("Interview", "Kind", "Reason"), list(dict.fromkeys(rows)))

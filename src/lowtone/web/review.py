@@ -20,7 +20,7 @@ def report_page(predictions: Predictions, card: ModelCard, *, anonymous: bool) -
 
 
 def review(predictions: Predictions, card: ModelCard, *, transcript_sent: bool) -> dict[str, Any]:
-    """A transcript that lowtone made goes back too: the server keeps nothing, and a correction need not make it again."""
+    """A transcript that lowtone made goes back too, so that a correction need not make it again."""
     (interview,) = predictions.study.interviews
     made = () if transcript_sent else tuple(replace(turn, role=None) for turn in interview.turns)
     return {
@@ -36,7 +36,8 @@ def review(predictions: Predictions, card: ModelCard, *, transcript_sent: bool) 
 def _speakers(interview: Interview) -> list[dict[str, Any]]:
     turns: dict[str, list[Turn]] = {}
     for turn in interview.turns:
-        turns.setdefault(turn.speaker, []).append(turn)
+        if turn.speaker:
+            turns.setdefault(turn.speaker, []).append(turn)
     speakers = []
     for name, own in turns.items():
         longest = sorted(own, key=lambda turn: (len(turn.text), (turn.end or 0) - (turn.start or 0)), reverse=True)

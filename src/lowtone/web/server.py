@@ -3,6 +3,9 @@
 import os
 import secrets
 import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import quote
 
 import uvicorn
@@ -44,3 +47,17 @@ def address(listener: socket.socket, token: str | None) -> str:
 def make_server(desk: Desk, rules: Rules) -> uvicorn.Server:
     """There is no access log, which would hold the token."""
     return uvicorn.Server(uvicorn.Config(create_app(desk, rules), log_level="warning", access_log=False, ws="none"))
+
+
+@contextmanager
+def serving(desk: Desk, rules: Rules) -> Iterator[str]:
+    """Serve from a thread, on a free loopback port, and yield the address."""
+    with listen("127.0.0.1", 0) as listener:
+        server = make_server(desk, rules)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield address(listener, rules.token)
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -4,7 +4,8 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
@@ -13,9 +14,9 @@ from filelock import FileLock
 from lowtone.errors import InputError
 from lowtone.readers import ReadOptions
 from lowtone.readers.files import MEDIA_SUFFIXES, TRANSCRIPT_SUFFIXES
-from lowtone.readers.roles import with_roles
+from lowtone.readers.interviews import unknown_participants, with_turns
 from lowtone.readers.transcripts import read_transcript
-from lowtone.study import Interview, Problem, Study
+from lowtone.study import Interview, Study
 
 _PREFIX = "lowtone-upload-"
 _LOCK = "in-use.lock"
@@ -43,15 +44,14 @@ class Saved:
         """Never read as a manifest, which could name any file on this machine."""
         name = self.uploads.get("transcript", next(iter(self.uploads.values()))).path.stem[:200]
         audio = (self.paths["recording"],) if "recording" in self.paths else ()
-        interview = Interview(name, name, audio=audio, channel=options.channel)
-        if "transcript" not in self.paths:
+        transcript = self.paths.get("transcript")
+        source = (transcript or audio[0]).name
+        interview = Interview(name, name, audio=audio, channel=options.channel, source=source)
+        if not transcript:
             return Study((interview,))
-        try:
-            turns = read_transcript(self.paths["transcript"], encoding=options.encoding)
-        except InputError as error:
-            return Study((interview,), (Problem(name, "error", str(error)),))
-        interview, problems = with_roles(replace(interview, turns=turns), options)
-        return Study((interview,), tuple(problems))
+        read = partial(read_transcript, transcript, encoding=options.encoding)
+        interview, problems = with_turns(interview, read, options)
+        return Study((interview,), (*unknown_participants([interview], options), *problems))
 
     def in_senders_words(self, message: str) -> str:
         for kind, path in self.paths.items():

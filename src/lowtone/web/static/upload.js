@@ -127,7 +127,7 @@ function askRoles(reason) {
 function speakerChoice({ name, role, lines, start, end }) {
   const choice = byId("speaker").content.cloneNode(true);
   Object.assign(choice.querySelector("input"), { value: name, checked: role === "participant" });
-  choice.querySelector("strong").textContent = name || "No name";
+  choice.querySelector("strong").textContent = name;
   choice.querySelector(".lines").append(...lines.map((line) => make("q", { textContent: line, dir: "auto" })));
   const listen = choice.querySelector("button");
   Object.assign(listen, { hidden: start === null || !chosen.has("Recording"), ariaLabel: `Listen to ${name}` });

@@ -1,0 +1,69 @@
+import csv
+import io
+import re
+from dataclasses import replace
+from html import unescape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from report_examples import PROTOCOL, VERDICT, comparison, evaluation
+
+from lowtone.errors import UsageError
+from lowtone.report import Table, write_study_report
+from lowtone.report.methods import methods_paragraph, tripod_table
+from lowtone.report.study_page import study_page
+from lowtone.study import Problem
+from lowtone.study.evaluation import Estimate, Metrics
+
+
+def test_a_comparison_leads_with_its_verdict_and_quotes_no_interview(tmp_path):
+    claims = Table("Claims", ("Claim", "Result"), [("Masking helps", "undecided")])
+    page = write_study_report(comparison(), tmp_path / "report.html", tables=[claims]).read_text(encoding="utf-8")
+    parts = [VERDICT[0], "Masking helps", "auto minus ridge", "this shortcut beats", "P41", "TRIPOD+AI"]
+    assert sorted(parts, key=page.index) == parts
+    assert "unclear who the participant is" in page
+    assert "I wake at four" not in page
+    with pytest.raises(UsageError, match="--overwrite"):
+        write_study_report(comparison(), tmp_path / "report.html")
+
+
+def test_a_misplaced_cell_of_a_transcript_is_not_quoted():
+    message = "a.csv, row 3: 'start' is 'I can't sleep, 'really'', which is not a time."
+    result = replace(comparison(), models={}, audits={}, problems=(Problem("a", "error", message),))
+    assert "a.csv, row 3: 'start' is '…', which is not a time." in unescape(study_page(result))
+
+
+def test_one_person_and_no_intervals_still_give_a_report(tmp_path):
+    bare = Metrics(Estimate(0), Estimate(0), None, None)
+    absent = dict.fromkeys(("scale", "coverage", "screening", "subgroups", "change", "evidence"))
+    result = evaluation(metrics=bare, constant=bare, points=((3, 3),), curves={}, problems=(), **absent)
+    assert "Predicted against true" in write_study_report(result, tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_a_comparison_in_which_every_model_failed_still_gives_a_report(tmp_path):
+    result = replace(comparison(), models={}, differences=(), audits={})
+    assert VERDICT[0] in write_study_report(result, tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_the_drafts_say_what_was_run():
+    assert PROTOCOL in methods_paragraph(evaluation())
+    items = {row[0]: row[2] for row in tripod_table(evaluation()).rows}
+    assert "120 interviews of 96 people" in items["10, 21"]
+    assert "RMSE 4.10 (3.60 to 4.60)" in items["23"]
+    assert "gender" in items["14"]
+    seen = {row[0]: row[2] for row in tripod_table(evaluation(split="train", held_out=False, subgroups=None)).rows}
+    assert "no validation" in seen["16"]
+    assert seen["14"] == "No subgroups were examined."
+
+
+def test_a_formula_stays_text_in_csv():
+    rows = list(csv.reader(io.StringIO(Table("t", ["id", "n"], [["=1+1", "-0.5"]]).csv())))
+    assert rows[1] == ["'=1+1", "-0.5"]
+
+
+@given(st.text("\\{}$&#%_^~[]*\n input"))
+def test_any_text_stays_text_in_latex(text):
+    row = Table("t", ["a", "b"], [[text, "end"]]).latex().split("\\midrule\n")[1].split(" & end \\\\\n")[0]
+    plain = re.sub(r"\\text(backslash|asciitilde|asciicircum)\{\}|\\[&%$#_{}]|\{[\[*]\}", "", row)
+    assert set(plain) <= set("] input")

@@ -1,0 +1,69 @@
+import threading
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from chromium import browser, page  # noqa: F401
+from report_examples import card
+
+from lowtone.models.conformal import ErrorSpread
+from lowtone.models.estimator import Bag, Instance, Parts
+from lowtone.models.head import Head
+from lowtone.models.model import Model
+from lowtone.storage.cache import cached_arrays
+
+
+class SadCounter:
+    """Stands in for a trained estimator, so that the right score is known: 5, and a point for each "sad"."""
+
+    def __init__(self):
+        self.may_score = threading.Event()
+        self.may_score.set()
+
+    def modalities(self):
+        return ("text",)
+
+    def bags(self, interviews):
+        self.may_score.wait(60)
+        return [self._bag(interview) for interview in interviews]
+
+    def _bag(self, interview):
+        said = [(row, interview.turns[row]) for row in interview.participant_rows]
+        texts = [turn.text for _, turn in said]
+        if any("fault" in text for text in texts):
+            raise ValueError(texts)
+        counts = cached_arrays("sad", texts, lambda missing: [{n: np.array(texts[n].count("sad")) for n in missing}])
+        return Bag([Instance("text", turn.text, turn.start, turn.end, (row,)) for row, turn in said], counts)
+
+    def explain(self, bag):
+        return Parts(5, np.full(len(bag.features), 1 / len(bag.features)), np.concatenate(bag.features))
+
+    def measures(self, bag):
+        return None
+
+
+@pytest.fixture
+def counter():
+    return SadCounter()
+
+
+@pytest.fixture
+def serve(counter):
+    """Start a real server on a free loopback port: `address = serve(queue=2)`."""
+    pytest.importorskip("fastapi")
+    from lowtone.web.desk import Desk
+    from lowtone.web.guard import Rules
+    from lowtone.web.server import serving
+
+    errors = {"text": ErrorSpread.measure(np.linspace(-4, 4, 40), np.ones(40))}
+    head = Head("phq8", counter, card().targets["phq8"], errors, True, {})
+    model = Model(replace(card(), modalities=("text",)), {"phq8": head}, {})
+
+    with ExitStack() as servers:
+
+        def start(max_upload_mb=5, queue=8, token=None):
+            return servers.enter_context(serving(Desk(model), Rules(max_upload_mb, queue, token)))
+
+        yield start
+        counter.may_score.set()
