@@ -124,7 +124,9 @@ class BiMambaEstimator(SegmentEstimator[options.MambaSettings]):
 
     def make_network(self) -> SegmentNetwork:
         chosen = self.settings
-        return chosen.network(lambda: self.layer(chosen.width, state=chosen.state, activation=chosen.activation))
+        return chosen.network(
+            lambda: self.layer(chosen.width, state=chosen.state, expand=chosen.expand, activation=chosen.activation)
+        )
 
 
 class MambaEstimator(BiMambaEstimator):
@@ -132,17 +134,19 @@ class MambaEstimator(BiMambaEstimator):
     layer = Mamba
 
 
-class DprnnEstimator(SegmentEstimator[options.DualPathSettings]):
+class DprnnEstimator(SegmentEstimator[options.RecurrentSettings]):
     description = "Dual-path BiLSTM on the waveform (Luo, Chen and Yoshioka, 2020)"
-    settings_type = options.DualPathSettings
+    settings_type = options.RecurrentSettings
     presets: ClassVar[Presets] = {"paper": options.PAPER_DUAL_PATH}
 
     def make_network(self) -> SegmentNetwork:
-        return self.settings.network(lambda: BiLstm(self.settings.width))
+        return self.settings.network(lambda: BiLstm(self.settings.width, self.settings.expand))
 
 
-class TransformerEstimator(DprnnEstimator):
+class TransformerEstimator(SegmentEstimator[options.DualPathSettings]):
     description = "Dual-path Transformer on the waveform"
+    settings_type = options.DualPathSettings
+    presets: ClassVar[Presets] = {"paper": options.PAPER_DUAL_PATH}
 
     def make_network(self) -> SegmentNetwork:
         return self.settings.network(lambda: TransformerLayer(self.settings.width))

@@ -64,7 +64,11 @@ class DualPathSettings(EncoderSettings):
         return DualPathNetwork(encoder, dual_path, attention, self.width)
 
 
-class MambaSettings(DualPathSettings):
+class RecurrentSettings(DualPathSettings):
+    expand: int = Field(2, ge=1, le=8)  # a direction's channels (Mamba) or hidden units (LSTM), in widths
+
+
+class MambaSettings(RecurrentSettings):
     state: int = Field(8, ge=1, le=256)
     activation: Activation = "silu"
 

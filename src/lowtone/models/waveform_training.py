@@ -27,10 +27,10 @@ class Segment(NamedTuple):
 
 
 def embed_segments(network: SegmentNetwork, waveforms: Iterable[Array], batch_size: int) -> Iterator[Segment]:
-    """Only one batch of waveforms is held at a time."""
+    """One batch of waveforms is held at a time. Scoring is in float32, so that machines agree."""
     device, waveforms = network.score.weight.device, iter(waveforms)
     while batch := list(islice(waveforms, batch_size)):
-        with torch.no_grad(), mixed_precision(device):
+        with torch.no_grad():
             features = network.embed(*_padded(batch, device)).cpu().numpy()
         for row, samples in zip(features, batch, strict=True):
             yield Segment(

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lowtone.nn.mamba import Mamba
 from lowtone.nn.padding import strided
 
 
@@ -33,8 +34,12 @@ class Path(nn.Module):
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
         """`x` is (batch, rows, length, width) and `lengths` is (batch, rows)."""
-        rows = x.flatten(0, 1)
-        return (rows + self.norm(self.linear(self.layer(rows, lengths.flatten())))).view(x.shape)
+        rows, lengths = x.flatten(0, 1).contiguous(), lengths.flatten()
+        if isinstance(self.layer, Mamba):
+            y = self.layer(rows, lengths, then=self.linear.weight) + self.linear.bias
+        else:
+            y = self.linear(self.layer(rows, lengths))
+        return (rows + self.norm(y)).view(x.shape)
 
 
 class DualPath(nn.Module):

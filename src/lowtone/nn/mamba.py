@@ -55,9 +55,16 @@ class Mamba(nn.Module):
             self.skip,
         )
 
-    def forward(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
-        """`lengths` counts the real steps of each row; the output is zero after them."""
-        return mix(x, self.weights(), lengths, self.activation)
+    def forward(self, x: Tensor, lengths: Tensor | None = None, *, then: Tensor | None = None) -> Tensor:
+        """`lengths` counts the real steps of each row; the output is zero after them.
+
+        `then` is the (width, width) weight of a linear layer that follows. Folded into the last projection, it is free.
+        """
+        weights = self.weights()
+        if then is not None:
+            with torch.autocast(x.device.type, enabled=False):
+                weights = weights._replace(out_proj=then @ weights.out_proj)
+        return mix(x, weights, lengths, self.activation)
 
 
 class BiMamba(Mamba):

@@ -11,11 +11,11 @@ from lowtone.nn.temporal_attention import SelfAttention
 class BiLstm(nn.Module):
     """DPRNN's layer. The backward LSTM reads rows turned round in place, which is far quicker than packing them."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, expand: int) -> None:
         super().__init__()
-        self.out_width = 2 * width
-        self.ahead = nn.LSTM(width, width, batch_first=True)
-        self.back = nn.LSTM(width, width, batch_first=True)
+        self.out_width = 2 * expand * width
+        self.ahead = nn.LSTM(width, expand * width, batch_first=True)
+        self.back = nn.LSTM(width, expand * width, batch_first=True)
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
         rows, length, _ = x.shape
@@ -23,7 +23,7 @@ class BiLstm(nn.Module):
         order = (firsts + (lengths[:, None] - 1 - steps) % length).flatten()  # its own inverse
 
         def turned(values: Tensor) -> Tensor:
-            return values.flatten(0, 1).index_select(0, order).view(x.shape)
+            return values.flatten(0, 1).index_select(0, order).view(values.shape)
 
         return torch.cat([self.ahead(x)[0], turned(self.back(turned(x))[0])], dim=-1)
 

@@ -50,5 +50,7 @@ class SelfAttention(nn.Module):
             part.transpose(1, 2) for part in self.project(x).unflatten(2, (3, self.heads, -1)).unbind(2)
         )
         seen = real_steps(lengths.clamp(min=1), x.shape[1])[:, None, None]  # an empty row must not give NaN
-        heard = functional.scaled_dot_product_attention(query, key, value, seen)
+        with torch.autocast("cpu", enabled=False):  # with heads this narrow, bfloat16 is the slower on a processor
+            query, key, value = (part.float() if x.is_cpu else part for part in (query, key, value))
+            heard = functional.scaled_dot_product_attention(query, key, value, seen)
         return x + self.merge(heard.transpose(1, 2).flatten(2))

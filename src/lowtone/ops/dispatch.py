@@ -1,5 +1,8 @@
 """The one entry point, and the one place where a backend is chosen."""
 
+import os
+import warnings
+from functools import cache
 from typing import get_args
 
 import torch
@@ -14,16 +17,40 @@ def mix(x: Tensor, weights: MixerWeights, lengths: Tensor | None = None, activat
 
     `lengths` counts the real steps of each row. Steps past it are never read, and their output is zero.
     """
+    if torch.compiler.is_compiling():  # the kernel works on addresses, which the tracer cannot follow
+        return torch.compiler.disable(mix)(x, weights, lengths, activation)
     _check(x, weights, lengths, activation)
     if x.numel() == 0:
         return x.clone()
-    lengths = torch.full((len(x),), x.shape[1]) if lengths is None else lengths
+    lengths = torch.full((len(x),), x.shape[1], device=x.device) if lengths is None else lengths
     lengths = lengths.to(x.device, torch.int64).clamp(0, x.shape[1])
-    if x.is_cpu and x.dtype != torch.float64:
-        from lowtone.ops.cpu import launch
+    if x.dtype == torch.float64:
+        return reference.mix(x, weights, lengths, activation)
+    wants_triton = x.is_cuda or os.environ.get("TRITON_INTERPRET") == "1"
+    if wants_triton and (scan := _checked_triton(x.device, weights.a.shape[1])):
+        return reference.mix(x, weights, lengths, activation, scan)
+    from lowtone.ops.cpu import launch
 
-        return launch.mix(x, weights, lengths, activation)
-    return reference.mix(x, weights, lengths, activation)
+    # Any other GPU, Apple's among them, lends this one layer to the processor. Autograd carries the gradients back.
+    on_cpu = MixerWeights(*(each.cpu() for each in weights))
+    return launch.mix(x.cpu(), on_cpu, lengths.cpu(), activation).to(x.device)
+
+
+@cache
+def _checked_triton(device: torch.device, state: int) -> reference.Scan | None:
+    """The Triton scan, if it runs on this device and agrees with the plain loop."""
+    try:
+        from lowtone.ops.gpu.launch import scan
+
+        reference.check_scan(scan, device, state)
+    except Exception as error:  # a missing or unfit Triton, compiler or driver fails in many ways
+        warnings.warn(
+            f"Mamba layers will run on the processor, since the GPU kernel cannot be used: {error!r:.300}. "
+            "It needs Linux, a C compiler and Triton (lowtone's 'gpu' extra).",
+            stacklevel=3,
+        )
+        return None
+    return scan
 
 
 def _check(x: Tensor, weights: MixerWeights, lengths: Tensor | None, activation: Activation) -> None:
@@ -36,9 +63,8 @@ def _check(x: Tensor, weights: MixerWeights, lengths: Tensor | None, activation:
     if activation not in get_args(Activation):
         raise ValueError(f"The activation is 'silu' or 'sigmoid', not {activation!r}.")
     directions, state, _ = weights.a.shape
-    if (
-        directions not in (1, 2)
-        or weights.in_proj.shape != (2 * channels, width)
-        or weights.x_proj.shape != (directions, 2 * state + weights.dt_proj.shape[1], channels)
-    ):
+    taps, rank = weights.conv.shape[1], weights.dt_proj.shape[1]
+    own = [(taps,), (), (2 * state + rank,), (rank,), (), (state,), ()]
+    shapes = [(2 * channels, width), (width, channels), *((directions, *rows, channels) for rows in own)]
+    if directions not in (1, 2) or min(state, taps, rank) < 1 or [each.shape for each in weights] != shapes:
         raise ValueError("The shapes of the weights do not fit one another: see MixerWeights.")

@@ -51,6 +51,12 @@ def _read(builder: Any, values: Any, lanes: int, below: int = 0) -> Any:
     return builder.load(_pointer(builder, values, ir.VectorType(ir.FloatType(), lanes), below=below), align=4)
 
 
+def _keep_rolled(builder: Any) -> None:
+    """An empty instruction that stops LLVM from unrolling the loop, which would only slow the compilation."""
+    nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+    builder.call(nothing, [], attrs=["convergent"])
+
+
 @intrinsic
 def element(_: Any, grid: Any, row: Any, column: Any) -> Any:
     """grid[row, column]"""
@@ -103,6 +109,7 @@ def store(_: Any, grid: Any, row: Any, column: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[3], _pointer(builder, values, values[3].type), align=4)
+        _keep_rolled(builder)
 
     return types.void(grid, types.intp, types.intp, vector), emit
 

@@ -50,7 +50,6 @@ def settle(x: Vector) -> Vector:
 
 
 def _panels(count: int) -> Any:
-    @inner
     def panels(out: Grid, a: Grid, b: Grid, rows: int, depth: int, first: int, columns: int, add: bool) -> int:
         """Columns from `first` on, in tiles of six rows by `count` vectors that are summed in registers.
 
@@ -82,7 +81,8 @@ def _panels(count: int) -> Any:
             c += count * LANES
         return c
 
-    return panels
+    panels.__qualname__ = f"panels_{count}"  # functions of one name may be mixed up when they are loaded from the cache
+    return inner(panels)
 
 
 _four_wide, _two_wide, _one_wide = _panels(4), _panels(2), _panels(1)

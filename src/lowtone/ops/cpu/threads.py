@@ -100,7 +100,7 @@ def _parallel_loop() -> Any:
 
 def thread_count(rows: int) -> int:
     """As many threads as torch uses, so that one setting governs both."""
-    return min(rows, torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
+    return min(rows, torch.get_num_threads())
 
 
 def run(function: Callable[[int], None], jobs: Sequence[Job]) -> None:
@@ -114,7 +114,7 @@ def run(function: Callable[[int], None], jobs: Sequence[Job]) -> None:
     # Numba's fallback pool, the usual one on macOS, aborts the process when two threads enter it at once.
     with _one_launch if numba.threading_layer() == "workqueue" else nullcontext():
         before = numba.get_num_threads()
-        numba.set_num_threads(len(jobs))
+        numba.set_num_threads(min(len(jobs), numba.config.NUMBA_NUM_THREADS))
         try:
             loop(kernel.address, table.ctypes.data, table.strides[0], len(jobs))
         finally:

@@ -1,0 +1,1 @@
+"""The selective scan as Triton kernels. `launch` is their face to torch."""
