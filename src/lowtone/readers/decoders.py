@@ -1,9 +1,8 @@
-"""The two decoders: libsndfile for WAV and Ogg, where it is faster and knows RIFX, and FFmpeg for all the rest."""
+"""The two decoders: libsndfile for WAV, where it is faster and knows RIFX, and FFmpeg for all the rest."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,7 +17,7 @@ Samples = NDArray[np.float32]
 BLOCK_VALUES = 2**18  # over all channels
 MAX_DAMAGED_PACKETS = 20
 _LOUDEST = 1e10  # floating-point files may hold whole-number samples, but nothing beyond 32 bits
-_LIBSNDFILE_MARKS = (b"RIFF", b"RIFX", b"RF64", b"OggS")
+_LIBSNDFILE_MARKS = (b"RIFF", b"RIFX", b"RF64")
 # Only containers that hold their own sound. A playlist (hls, concat, dash, sdp) would open other files or addresses.
 _FFMPEG_OPTIONS = {
     "format_whitelist": "aac,ac3,aiff,amr,asf,au,avi,caf,dss,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,w64,wav",
@@ -78,7 +77,7 @@ def _libsndfile(path: Path, stack: ExitStack) -> Sound | None:
 
     class Forward(soundfile.SoundFile):
         def seekable(self) -> bool:
-            return False  # or soundfile seeks after every read, which restarts a lossy decoder
+            return False  # or soundfile seeks after every read, which ADPCM and GSM do badly
 
     try:
         file = stack.enter_context(Forward(stack.enter_context(path.open("rb", buffering=0)).fileno(), closefd=False))
@@ -123,16 +122,33 @@ def _ffmpeg(path: Path, file: BinaryIO, stack: ExitStack) -> Sound:
 def _ffmpeg_blocks(path: Path, container: Any, stream: Any, sound: Sound) -> Iterator[Samples]:
     import av
 
-    layout, size = stream.layout.name, BLOCK_VALUES // sound.channels
+    layout = stream.layout.name
     try:
-        # Rate and channels can change inside a file, and a resampler takes one kind of frame.
-        for _, frames in groupby(_frames(path, container, stream, sound), key=_frame_kind):
-            resampler = av.AudioResampler("flt", layout, sound.rate, frame_size=size)
-            for frame in chain(frames, [None]):
-                for block in resampler.resample(frame):
-                    yield block.to_ndarray().reshape(-1, sound.channels).T
+        for gathered in _gathered(_frames(path, container, stream, sound), BLOCK_VALUES // sound.channels):
+            # Rate and channels can change inside a file, and a resampler takes one kind of frame.
+            resampler = av.AudioResampler("flt", layout, sound.rate)
+            for block in (*resampler.resample(gathered), *resampler.resample(None)):
+                yield block.to_ndarray().reshape(-1, sound.channels).T
     except (av.FFmpegError, OSError, ValueError) as error:
         raise _undecodable(path, error) from error
+
+
+def _gathered(frames: Iterator[Any], samples: int) -> Iterator[Any]:
+    """Frames of a few milliseconds, joined: converting each alone costs as much as decoding it."""
+    import av
+
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None
+        try:
+            queue.write(frame)
+        except ValueError:  # another kind of frame
+            yield from [queue.read()] if queue.samples else ()
+            queue = av.AudioFifo()
+            queue.write(frame)
+        if queue.samples >= samples:
+            yield queue.read()
+    yield from [queue.read()] if queue.samples else ()
 
 
 def _frames(path: Path, container: Any, stream: Any, sound: Sound) -> Iterator[Any]:
@@ -149,10 +165,6 @@ def _frames(path: Path, container: Any, stream: Any, sound: Sound) -> Iterator[A
                 raise _undecodable(path, "it is damaged") from error
     if damaged > 1:
         sound.faults.append(f"has {damaged} damaged packets, which were passed over.")
-
-
-def _frame_kind(frame: Any) -> tuple[int, str, str]:
-    return frame.sample_rate, frame.format.name, frame.layout.name
 
 
 def _undecodable(path: Path, reason: object) -> InputError:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from lowtone.study import Turn
@@ -27,28 +27,49 @@ _UNPUNCTUATED = re.compile(
     r"[吗嗎呢](?: |$)|怎么样|怎麼樣|有没有|是不是|(?:です|ます|した)か(?: |$)|(?:나요|까요|습니까)(?: |$)|"
     r"(?:ไหม|มั้ย|หรือเปล่า|หรือไม่|อย่างไร|ยังไง|อะไร|เมื่อไหร่|ที่ไหน|แค่ไหน)(?:บ้าง)?(?:คะ|ครับ)?(?: |$)"
 )
-_SECOND_PERSON = re.compile(r"\b(?:you|your|ihnen|ihre?|du|dich|dir|usted|vous|votre|вы|вас|вам)\b|[你您]|คุณ|あなた")
-_FIRST_PERSON = re.compile(r"\b(?:i|my|ich|meine?|yo|je|mon|я|меня)\b|我|ผม|ฉัน|หนู|私")
+# For each language, the words for oneself and for the person spoken to.
+_PRONOUNS = [
+    (re.compile(first), re.compile(second))
+    for first, second in (
+        (r"\b(?:i|my)\b", r"\b(?:you(?! know)|your)\b"),
+        (r"\b(?:ich|mich|mir|meine?)\b", r"\b(?:sie|ihnen|ihre?|du|dich|dir|deine?)\b"),
+        (r"\b(?:je|j|moi|mon|ma)\b", r"\b(?:vous|votre|vos|tu|toi)\b"),
+        (r"\b(?:yo|mi|mis|estoy|tengo|siento)\b", r"\b(?:usted|tú|tus?|estás|tienes|sientes?)\b"),
+        (r"\b(?:io|mio|mia|ho|sento)\b", r"\b(?:lei|tuo|tua|hai|senti|sente)\b"),
+        (r"\b(?:eu|meu|minha|estou|tenho)\b", r"\b(?:você|seu|sua)\b"),
+        (r"\b(?:ik|mijn|mij)\b", r"\b(?:u|uw|je|jij|jouw?)\b"),
+        (r"\b(?:я|меня|мне)\b", r"\b(?:вы|вас|вам|ты|тебя)\b"),
+        ("我(?![们們])", "[你您]"),
+        ("ผม|ฉัน|หนู", "(?<!ขอบ)คุณ"),
+    )
+]
 
-_LEAD = 1.5  # in standard deviations of a fair coin's count
-_RATIO = 2
+_TELLING_CHARACTERS = 50_000  # of each speaker
+_RATIO = 2  # of the two counts of questions
+_LEAD = 2  # in standard deviations of a fair coin's count
+_CONFIRMING_GAP, _CONTRADICTING_GAP = 0.3, -0.15  # in `_self_reference`
 
 
 def find_participant(turns: Sequence[Turn], speakers: Sequence[str]) -> str | None:
-    """The one speaker whom every other clearly outdoes in asking; None where there is no such speaker."""
-    asked = count_questions(turns)
-    least, *others = sorted(speakers, key=lambda speaker: asked[speaker])
-    if not all(_clearly_more(asked[other], asked[least]) for other in others):
-        return None
-    # An asker who also talks more about themselves is an anxious participant, or a sign of mixed-up labels.
-    lean = _self_reference(turns)
-    return None if any(lean[other] > lean[least] + 0.15 for other in others) else least
+    """The one speaker whom all the others question; None where that is not clear.
+
+    An interviewer asks clearly more. Asking at least as much is enough where the talk is plainly about the other.
+    """
+    asked, lean = count_questions(turns), _self_reference(turns)
+
+    def interviews(one: str, other: str) -> bool:
+        gap = lean[other] - lean[one] if lean else 0
+        if gap >= _CONFIRMING_GAP:
+            return asked[one] >= max(asked[other], 1)
+        return gap > _CONTRADICTING_GAP and _clearly_more(asked[one], asked[other])
+
+    return next((name for name in speakers if all(interviews(o, name) for o in speakers if o != name)), None)
 
 
 def count_questions(turns: Sequence[Turn]) -> Counter[str]:
     """For each speaker, the turns that hold a question or a request to tell."""
-    punctuated = {turn.speaker for turn in turns if _MARK.search(turn.text)}
-    return Counter(turn.speaker for turn in turns if _asks(turn.text.casefold(), bool(punctuated)))
+    punctuated = any(_MARK.search(turn.text) for turn in turns)
+    return Counter(turn.speaker for turn in turns if _asks(turn.text.casefold(), punctuated))
 
 
 def _asks(text: str, punctuated: bool) -> bool:
@@ -64,11 +85,14 @@ def _clearly_more(more: int, fewer: int) -> bool:
 
 
 def _self_reference(turns: Sequence[Turn]) -> dict[str, float]:
-    """`I` as a share of `I` and `you`; one half in a language whose pronouns are not listed."""
-    first: Counter[str] = Counter()
-    second: Counter[str] = Counter()
+    """For each speaker, `I` as a share of `I` and `you`. Empty where no listed language has both in the text."""
+    said = defaultdict(list)
     for turn in turns:
-        text = turn.text.casefold()
-        first[turn.speaker] += len(_FIRST_PERSON.findall(text))
-        second[turn.speaker] += len(_SECOND_PERSON.findall(text.replace("you know", "")))
-    return {speaker: (first[speaker] + 2) / (first[speaker] + second[speaker] + 4) for speaker in first}
+        said[turn.speaker].append(turn.text.casefold())
+    texts = {speaker: " ".join(parts)[:_TELLING_CHARACTERS] for speaker, parts in said.items()}
+    sample = " ".join(text[:2000] for text in texts.values())
+    hits = [min(len(pattern.findall(sample)) for pattern in language) for language in _PRONOUNS]
+    first, second = _PRONOUNS[hits.index(max(hits))]
+    counts = {speaker: (len(first.findall(text)), len(second.findall(text))) for speaker, text in texts.items()}
+    # Two of each are added, so that a few words move the share little.
+    return {speaker: (own + 2) / (own + other + 4) for speaker, (own, other) in counts.items() if max(hits) > 1}

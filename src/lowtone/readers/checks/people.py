@@ -16,12 +16,14 @@ def split_problems(interviews: Sequence[Interview]) -> Iterator[Problem]:
     for interview in interviews:
         if interview.split:
             by_person[interview.subject].setdefault(interview.split, interview)
+    # `import --official-split` keeps a corpus's overlapping split on request, and marks who was seen in training.
+    asked_for = all(i.columns.get("official_split") == i.split and "speaker_in_train" in i.columns for i in interviews)
     for person, splits in by_person.items():
         if len(splits) > 1:
             places = " and ".join(f"{split} ({first.source or first.id})" for split, first in splits.items())
             yield Problem(
                 None,
-                "error",
+                "warning" if asked_for else "error",
                 f"The person {person} is in two splits: {places}. Move all their interviews into one, "
                 "or delete the split column and lowtone splits by person.",
             )

@@ -76,10 +76,9 @@ def _clip_times(interview: Interview, seconds: float, files: str) -> tuple[Inter
         more = f" and {len(rows) - 1} more" if len(rows) > 1 else ""
         return f"{files} ends at {seconds:.1f} s. Outside the audio: turn {rows[0] + 1} ({times} s){more}, {outcome}"
 
-    if outside and not any(turn.role == "participant" and turn.start is not None for turn in turns):
-        if interview.participant_rows:
-            remedy = "so none of the participant's turns is in it. Check the file, and that times are in seconds."
-            return interview, [Problem(interview.id, "error", message(outside, remedy))]
+    if outside and interview.participant_rows and all(turns[row].start is None for row in interview.participant_rows):
+        remedy = "so none of the participant's turns is in it. Check the file, and that times are in seconds."
+        return interview, [Problem(interview.id, "error", message(outside, remedy))]
     problems = [Problem(interview.id, "repair", message(clipped, "clipped to its end."))] if clipped else []
     problems += [Problem(interview.id, "warning", message(outside, "left out of the audio."))] if outside else []
     return replace(interview, turns=tuple(turns)), problems

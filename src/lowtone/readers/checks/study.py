@@ -1,28 +1,21 @@
-"""Runs the checks. Recordings are decoded once, on all cores."""
+"""Runs the checks."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
-from lowtone.errors import InputError
-from lowtone.progress import progress
 from lowtone.readers.checks.confounds import tracking_problems
 from lowtone.readers.checks.copies import copy_problems
 from lowtone.readers.checks.people import repeat_visit_problems, split_problems
 from lowtone.readers.checks.recording import check_recording
-from lowtone.readers.checks.sound import SoundFacts, measure
+from lowtone.readers.checks.sound import SoundFacts, measure_all
 from lowtone.study import Problem, Study, find_scale
 from lowtone.study.labels import read_labels
-
-_MOST_THREADS = 16
 
 
 def check_study(study: Study, targets: Sequence[str] = (), *, scale: str | None = None) -> Study:
     """The study with all its problems, and with times clipped to the recordings.
 
-    With `targets` it is checked for training: bad labels, and whatever would let one person into two splits, are errors.
+    With `targets` it is checked for training: bad labels, and whatever could leak between splits, are errors.
     """
     return check_with_durations(study, targets, scale=scale)[0]
 
@@ -35,7 +28,7 @@ def check_with_durations(
     problems = list(study.problems)
     for column in columns:
         problems += read_labels(study.interviews, column, find_scale(column, scale))[1]
-    measured = _measure_all([(path, i.channel) for i in study.interviews for path in i.audio])
+    measured = measure_all([(path, i.channel) for i in study.interviews for path in i.audio])
     interviews, sounds = [], {}
     for interview in study.interviews:
         outcomes = [measured[path, interview.channel] for path in interview.audio]
@@ -52,19 +45,3 @@ def check_with_durations(
     problems += tracking_problems(interviews, sounds, columns or study.columns, named=bool(columns))
     durations = {name: sum(part.seconds for part in parts) for name, parts in sounds.items()}
     return replace(study, interviews=tuple(interviews), problems=tuple(dict.fromkeys(problems))), durations
-
-
-def _measure_all(jobs: list[tuple[Path, int | None]]) -> dict[tuple[Path, int | None], SoundFacts | str]:
-    def attempt(job: tuple[Path, int | None]) -> SoundFacts | str:
-        try:
-            return measure(*job)
-        except InputError as error:
-            return str(error)
-
-    jobs = list(dict.fromkeys(jobs))
-    if not jobs:
-        return {}
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
-        outcomes = progress(pool.map(attempt, jobs), "Checking recordings", total=len(jobs), unit="file")
-        return dict(zip(jobs, list(outcomes), strict=True))

@@ -50,12 +50,12 @@ class _Line:
 
 
 def read_plain_text(path: Path, encoding: str | None) -> list[Turn]:
-    return dialogue_turns(read_text(path, encoding).split("\n"), path)
+    return dialogue_turns(read_text(path, encoding).split("\n"), path, encoding)
 
 
-def dialogue_turns(raw_lines: Sequence[str], path: Path) -> list[Turn]:
+def dialogue_turns(raw_lines: Sequence[str], path: Path, encoding: str | None = None) -> list[Turn]:
     require_at_most(len(raw_lines), 10 * MAX_TURNS, "lines", path)
-    if table := table_in_lines(raw_lines, path):
+    if table := table_in_lines(raw_lines, path, encoding):
         return table_turns(table)
     texts = ["\t".join(filter(None, map(tidy, line.split("\t")))) for line in raw_lines]
     texts = [text for text in texts if text and not _FURNITURE.fullmatch(text)]

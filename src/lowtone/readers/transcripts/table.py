@@ -69,14 +69,14 @@ def holds_several_interviews(table: Table) -> bool:
     return len(set(ids)) > 1 and (len(set(ids)) < len(ids) or not all(cell.isdigit() for cell in ids))
 
 
-def table_in_lines(lines: Sequence[str], path: Path) -> Table | None:
+def table_in_lines(lines: Sequence[str], path: Path, encoding: str | None) -> Table | None:
     """The table in a text or Word file that opens with headings for speaker and text."""
     speakers, texts = ({column_key(name) for name in names} for names in (SPEAKER, TEXT))
     for top, line in enumerate(lines[:HEADER_WITHIN]):
         keys = {column_key(cell) for cell in re.split("[\t,;|]", line[:500])}
         if keys & speakers and keys & texts:
             if path.suffix.lower() == ".txt":
-                return read_table(path, expect=HEADINGS)
+                return read_table(path, encoding=encoding, expect=HEADINGS)
             rows = [(n, [tidy(cell) for cell in row.split("\t")]) for n, row in enumerate(lines[top:], 1) if tidy(row)]
             return make_table(path, rows)
     return None
