@@ -1,0 +1,128 @@
+import json
+from dataclasses import replace
+
+import pytest
+from planted import SMALL_TEXT, text_study
+
+from lowtone.errors import InputError, UsageError
+from lowtone.evaluation import evaluate
+from lowtone.models.train import train
+from lowtone.readers import load_study
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return text_study(tmp_path_factory.mktemp("study"))
+
+
+@pytest.fixture(scope="module")
+def study(folder):
+    return load_study(folder)
+
+
+@pytest.fixture(scope="module")
+def model(study):
+    return train(study, "phq9", model="ridge", settings=SMALL_TEXT, seed=4)
+
+
+def changed(study, change):
+    return replace(study, interviews=tuple(map(change, study.interviews)))
+
+
+def test_the_command_prints_the_designs_json_and_writes_a_report(model, folder, tmp_path, lowtone_cli):
+    model.save(tmp_path / "model")
+    arguments = "evaluate", tmp_path / "model", folder, "--by", "Site"
+    status, out, err = lowtone_cli(*arguments, "--json", "--report", tmp_path / "report.html")
+    result = json.loads(out)
+    assert (status, result["target"], result["split"], result["people"], result["interviews"]) == (
+        0,
+        "phq9",
+        "test",
+        12,
+        12,
+    )
+    assert result["metrics"]["rmse"]["low"] < result["metrics"]["rmse"]["value"] < result["constant"]["rmse"]["value"]
+    assert result["beats_constant"] is True
+    assert result["constant"]["pearson"] is None
+    assert 0.5 < result["coverage"] <= 1
+    assert set(result["subgroups"]["site"]) == {"campus", "clinic"}
+    assert result["evidence"]["recall"] == {"10": 1, "20": 1, "50": 1}
+    assert "lowtone compare" in err  # under 30 people
+    assert "better than the constant" in (tmp_path / "report.html").read_text()
+    assert lowtone_cli(*arguments, "--report", tmp_path / "report.html")[0] == 2
+    assert "site = clinic" in lowtone_cli(*arguments)[1]
+
+
+def test_a_split_that_lowtone_made_is_found_again_under_other_ids_and_order(model, study):
+    renamed = changed(study, lambda i: replace(i, id=i.id[::-1], subject=i.subject[::-1]))
+    again = evaluate(model, replace(renamed, interviews=renamed.interviews[::-1]))
+    assert {p.id[::-1] for p in again.predictions} == {i.id for i in study.interviews if model.seen_split(i) == "test"}
+    assert again.held_out
+
+
+def test_people_it_was_trained_on_are_refused_as_a_test_set(model, study):
+    all_test = changed(study, lambda i: replace(i, split="test"))
+    with pytest.raises(InputError, match="trained on 48 of these 60 people"):
+        evaluate(model, all_test)
+    with pytest.raises(InputError, match="not a test set"):
+        evaluate(model, study, "all")
+    assert evaluate(model, all_test, unseen_only=True).metrics == evaluate(model, study).metrics
+
+
+def test_a_new_visit_of_a_person_it_was_trained_on_is_refused(model, study):
+    seen, new = (next(i for i in study.interviews if model.seen_split(i) == split) for split in ("train", "test"))
+    visits = replace(seen, split="train", columns={}), replace(new, subject=seen.subject, split="test")
+    with pytest.raises(InputError, match=f"{seen.subject}.*not a test set"):
+        evaluate(model, replace(study, interviews=visits, problems=()))
+
+
+def test_an_official_split_that_shares_speakers_is_scored_apart_and_not_called_a_test(model, study):
+    trained = [i for i in study.interviews if model.seen_split(i) == "train"]
+    tested = [i for i in study.interviews if model.seen_split(i) == "test"]
+    tested[:6] = [replace(new, subject=old.subject) for new, old in zip(tested[:6], trained, strict=False)]
+
+    def marked(i, split, seen):
+        return replace(i, split=split, columns={**i.columns, "official_split": split, "speaker_in_train": seen})
+
+    rows = [marked(i, "train", "seen") for i in trained]
+    rows += [marked(i, "test", "seen" if n < 6 else "unseen") for n, i in enumerate(tested)]
+    result = evaluate(model, replace(study, interviews=tuple(rows)))
+    assert {name: group.people for name, group in result.subgroups["speaker_in_train"].items()} == {
+        "seen": 6,
+        "unseen": 6,
+    }
+    assert not result.held_out
+
+
+def test_the_training_set_is_scored_on_request_and_not_called_a_test(model, study):
+    result = evaluate(model, study, "train")
+    assert (result.people, result.held_out) == (36, False)
+    assert result.verdict[0].startswith("This is not a test")
+
+
+def test_a_model_is_tested_on_another_study(model, tmp_path):
+    other = load_study(text_study(tmp_path, seed=9, people=40, total=lambda n: 3 + 14 * (n % 2), bdi2=lambda n: n))
+    result = evaluate(model, other, column="total")
+    assert (result.people, result.held_out, result.beats_constant) == (40, True, True)
+    assert result.predictions[0].constant == model.heads["phq9"].card.training_mean
+    with pytest.raises(UsageError, match="BDI-II"):
+        evaluate(model, other, column="bdi2")
+
+
+def test_bad_and_blank_labels_are_listed_and_the_rest_is_scored(model, study):
+    blank, bad, *_ = (i.id for i in study.interviews if model.seen_split(i) == "test")
+    cells = {blank: "", bad: "99"}
+    result = evaluate(model, changed(study, lambda i: replace(i, columns={"phq9": cells.get(i.id, i.columns["phq9"])})))
+    assert result.people == 10
+    assert {(problem.id, problem.severity) for problem in result.problems} == {(blank, "warning"), (bad, "error")}
+
+
+def test_a_planted_sentence_comes_first_in_the_deletion_curve(model, tmp_path):
+    evidence = evaluate(model, load_study(text_study(tmp_path, seed=5))).evidence
+    whole, first = evidence.deletion[:2]
+    assert first.rmse > 2 * whole.rmse
+    assert first.shift > 2 * first.random_shift
+    assert evidence.deletion_gain.above_zero
+    assert evidence.recall["10"] == 1
+    assert evidence.recall_chance["10"] == pytest.approx(0.2)
+    assert evidence.entropy <= evidence.uniform_entropy + 1e-9

@@ -1,0 +1,97 @@
+"""Local processes and a real Dask cluster give the results of one process, also when something is killed."""
+
+import os
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+from planted import ENCODER, text_study
+
+from lowtone.experiments import Where, compare, load_comparison
+from lowtone.experiments.workers import Processes
+from lowtone.readers import load_study
+
+SETTINGS = {"encoder": ENCODER, "sentence_encoder": ENCODER, "instances": "sentences", "width": 8, "epochs": 8}
+MODELS = ["ridge", "single-encoder"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return text_study(tmp_path_factory.mktemp("study"), people=30)
+
+
+@pytest.fixture(scope="module")
+def local(folder):
+    return compare(load_study(folder), "phq9", MODELS, seeds=2, settings=SETTINGS, audits=False, where=Where(jobs=1))
+
+
+def command(folder, out):
+    options = [word for model in MODELS for word in ("--model", model)]
+    options += [word for key, value in SETTINGS.items() for word in ("--set", f"{key}={value}")]
+    return ["compare", folder, "--target", "phq9", "--seeds", 2, "--no-audits", "--out", out, *options]
+
+
+def finished_fits(out):
+    return len(list(out.glob(".unfinished/[!.]*.json")))
+
+
+def assert_same(out, local):
+    found = load_comparison(out)
+    for name, model in local.models.items():
+        assert [p.id for p in found.models[name].predictions] == [p.id for p in model.predictions]
+        scores = [p.score for p in found.models[name].predictions]
+        assert scores == pytest.approx([p.score for p in model.predictions], abs=1e-3)
+
+
+def test_a_killed_run_takes_its_processes_along_and_resumes(folder, local, tmp_path, start, wait_for, lowtone_cli):
+    out = tmp_path / "out"
+    run = start("lowtone", *command(folder, out), "--jobs", 2)
+    wait_for(lambda: finished_fits(out) >= 12)
+    children = psutil.Process(run.pid).children(recursive=True)
+    run.kill()
+    run.wait()
+    assert len(children) >= 2
+    wait_for(lambda: not any(c.is_running() and c.status() != psutil.STATUS_ZOMBIE for c in children), seconds=30)
+    done = finished_fits(out)
+    status, _, err = lowtone_cli(*command(folder, out), "--jobs", 1)
+    assert (status, f"Resuming: {done} of 20 fits" in err) == (0, True), err
+    assert_same(out, local)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(folder, local, tmp_path, start, wait_for):
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    out, address = tmp_path / "out", tmp_path / "scheduler.json"
+    private = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", address
+    start("distributed.cli.dask_scheduler", "--port", 0, *private)
+    workers = {
+        name: start("distributed.cli.dask_worker", "--no-nanny", "--nthreads", threads, "--name", name, *private)
+        for name, threads in (("doomed", 1), ("threaded", 2))
+    }
+    with distributed.Client(scheduler_file=str(address), set_as_default=False) as watcher:
+        watcher.wait_for_workers(2, timeout=180)
+        doomed = next(at for at, about in watcher.scheduler_info()["workers"].items() if about["name"] == "doomed")
+        run = start("lowtone", *command(folder, out), "--cluster", address)
+        wait_for(lambda: finished_fits(out) >= 1 and watcher.processing()[doomed])
+        workers["doomed"].kill()
+        assert finished_fits(out) < 20
+        assert run.wait(timeout=300) == 0
+        assert len(watcher.nthreads()) == 1
+    assert_same(out, local)
+
+
+def test_a_missing_scheduler_file_is_named(folder, tmp_path, lowtone_cli):
+    pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    status, _, err = lowtone_cli(*command(folder, tmp_path / "out"), "--cluster", tmp_path / "absent.json")
+    assert (status, "absent.json does not exist" in err) == (1, True)
+
+
+def test_each_process_sees_one_gpu_of_its_own(tmp_path):
+    def visible(meeting, _):
+        (meeting / str(os.getpid())).touch()
+        while len(list(meeting.iterdir())) < 2:
+            time.sleep(0.01)
+        return os.environ["CUDA_VISIBLE_DEVICES"]
+
+    with closing(Processes(2, ["4", "7"])) as workers:
+        assert sorted(device for _, device in workers.map(visible, tmp_path, [0, 1])) == ["4", "7"]
