@@ -12,7 +12,7 @@ from lowtone.readers import load_study
 
 def content(name):
     if name.endswith(".vtt"):
-        return vtt((0, 1, "Interviewer", "How are you?"), (1, 2, "Participant", f"I am in {len(name)} minds."))
+        return vtt((0, 1, "Interviewer", "How are you?"), (1, 2, "Participant", f"I am in {sum(name.encode())} minds."))
     return "Interviewer: How are you?\nParticipant: Well.\n" if name.endswith(".txt") else wav(name, 0.05)
 
 
@@ -86,6 +86,7 @@ def test_spellings_of_ids(run, files, ids):
         (["P07.wav", "P07 (1).wav"], ["P07"]),
         (["raw/P07.wav", "clean/P07.wav"], ["P07"]),
         (["P07 2024-01-01.wav", "P07 2024-06-01.wav"], ["P07"]),
+        ([f"P07/GMT2024030{day}-100000_Recording.m4a" for day in (1, 2)], ["P07"]),
         (["P07_v1.wav", "P08_v2.wav"], ["P07", "P08"]),
         (["P07.wav"], ["P07", "P07"]),
         (["P07_part1.wav", "P07_part2.wav", "P07_part2.vtt"], ["P07"]),
@@ -172,6 +173,30 @@ def test_a_column_for_each_visit(run, marks, headings):
         ("P2", "m")
     ]
     assert files[2] in said(imported, "warning")
+
+
+def test_a_sheet_of_one_visit_does_not_take_anothers_files(run):
+    with pytest.raises(InputError, match="'visit 2' is none"):
+        run(["P1_v2.wav", "P2_v2.wav"], "id,visit,phq9 / P1,1,5 / P2,1,6")
+
+
+def test_files_with_no_visit_can_be_given_one(run):
+    sheet = "id,visit,phq9 / P1,screening,5 / P1,week 4,6"
+    with pytest.raises(InputError, match="which of its id's visits"):
+        run(["P1.wav"], sheet)
+    assert scores(run(["P1.wav"], sheet, same_visits={"*": "Week4"})) == {"P1.wav": "6"}
+
+
+def test_dates_may_be_serial_numbers_and_must_be_near(run):
+    files = ["P1 2024-03-01.wav", "P1 2024-04-05.wav"]
+    sheet = "id,visit,date,phq9 / P1,1,45352,5 / P1,2,45383,6"
+    assert scores(run(files, sheet)) == {files[0]: "5"}
+    assert scores(run(files, sheet, days=4)) == {files[0]: "5", files[1]: "6"}
+
+
+def test_of_a_file_for_each_speaker_the_participants_track_and_both_transcripts_are_taken(run):
+    files = [f"P1_{role}.{suffix}" for suffix in ("wav", "vtt") for role in ("interviewer", "participant")]
+    assert run(files, "id,phq9 / P1,5").matches[0].files == tuple(files[1:])
 
 
 def test_with_one_recording_each_the_visits_columns_stay(run):

@@ -122,11 +122,9 @@ def _show(imported: "Imported") -> None:
     ):
         show(f"{problem.severity}: {problem}")
     record = imported.record()
-    splits = Counter(interview.split for interview in imported.interviews)
-    sizes = ", ".join(f"{splits[name]} {name}" for name in ("train", "dev", "test") if splits[name])  # type: ignore[index]
-    show(
-        f"Wrote {imported.folder}: {record['interviews']} interviews of {record['people']} people{f' ({sizes})' if sizes else ''}."
-    )
+    splits = Counter(str(interview.split) for interview in imported.interviews)
+    sizes = "".join(f", {splits[name]} {name}" for name in ("train", "dev", "test") if splits[name])
+    show(f"Wrote {imported.folder}: {record['people']} people, {record['interviews']} interviews{sizes}.")
     scale = ["--scale", imported.scale] if imported.scale else []
     step = ["lowtone", "train", str(imported.folder), "--target", imported.target or "COLUMN", *scale, "--out", "model"]
     show(f"Next: {shlex.join(step)}")

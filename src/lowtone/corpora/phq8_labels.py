@@ -44,8 +44,8 @@ def labelled_interviews(
     people = _read_labels(delivery, split_files)
     if not people:
         raise InputError(
-            f"{delivery.root} has interviews and no label files of this corpus. Put the train, dev and test split files "
-            "beside them, or check the corpus's name: daic-woz and e-daic have different ones."
+            f"{delivery.root} has interviews and no label files of this corpus. Put the train, dev and test split "
+            "files beside them, or check the corpus's name: daic-woz and e-daic have different ones."
         )
     delivery.warn_of([person for person in present if person not in people], "In no label file, so left out")
     delivery.warn_of(sorted(people.keys() - present, key=natural_key), "In the label files, with no files here")

@@ -61,7 +61,8 @@ def importing(
 def write_study(delivery: Delivery, imported: Imported, transcripts: Mapping[str, Sequence[Path]]) -> None:
     """An interview's transcript is its turns, or else the files in `transcripts`."""
     draft = delivery.unpacked.parent
-    rows, used = [], set()
+    rows = []
+    used: set[Path] = set()
     for interview in imported.interviews:
         written = list(transcripts.get(interview.id, ()))
         if interview.turns:

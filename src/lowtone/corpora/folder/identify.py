@@ -161,8 +161,7 @@ def _prefix(tokens: Sequence[Token], place: int) -> str:
         word is None
         or word.kind != "word"
         or word.text in _PERSON_WORDS
-        or (is_mark_word(word.text)
-        and word.text != "s")
+        or (is_mark_word(word.text) and word.text != "s")
     ):
         return ""
     return word.text if tokens[place].glued or len(word.text) < _SHORTEST_WORD else ""

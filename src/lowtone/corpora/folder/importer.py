@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from lowtone.corpora.delivery import Delivery, listed
-from lowtone.corpora.folder.columns import HEADER_HINTS, choose_id
+from lowtone.corpora.folder.columns import HEADER_HINTS, Identified, choose_id
 from lowtone.corpora.folder.identify import Claims, Likeness
 from lowtone.corpora.folder.manifest import as_interview, usual_target, warn_of_repeat_visits
 from lowtone.corpora.folder.matching import IN_ORDER, Matcher, Placed
@@ -21,6 +21,8 @@ from lowtone.errors import InputError
 from lowtone.readers.tables import read_table
 from lowtone.study import Interview, raise_errors
 
+_EXAMPLES = 5
+
 
 def import_folder(
     root: str | Path,
@@ -34,6 +36,8 @@ def import_folder(
     options = options or FolderOptions()
     hints = [name for name in (options.id, options.subject) if name] or HEADER_HINTS
     table = read_table(Path(scores), encoding=options.encoding, expect=hints)
+    if not table.rows:
+        raise InputError(f"{table.path} has headings and no rows. Add a row for each interview.")
 
     def wanted(name: str) -> bool:
         below_root = name[name.index("/") :].casefold()
@@ -59,12 +63,7 @@ def import_folder(
         interviews, transcripts, matches = _interviews(delivery, sheet, placed, found.claims, options)
         if not interviews:
             raise_errors(delivery.problems)
-            raise InputError(
-                f"No file matches a row. '{found.column}' holds {listed(list(dict.fromkeys(found.ids))[:5])}, and the files are named "
-                f"{listed([source.name for source in sources[:5]])}. Name the column of ids with --id, or add a column "
-                "`file` with each file's name."
-                + "".join(f"\n{problem}" for problem in delivery.problems[:5] if found.claims)
-            )
+            raise InputError(_why_none_match(delivery, found, sources))
         warn_of_repeat_visits(delivery, interviews)
         problems, read = tuple(dict.fromkeys(delivery.problems)), tuple(delivery.read)
         imported = Imported(
@@ -72,6 +71,16 @@ def import_folder(
         )
         write_study(delivery, imported, transcripts)
     return imported
+
+
+def _why_none_match(delivery: Delivery, found: Identified, sources: Sequence[Source]) -> str:
+    if found.claims:
+        return "\n".join(["No file matches a row.", *map(str, delivery.problems[:_EXAMPLES])])
+    ids, names = list(dict.fromkeys(found.ids)), [source.name for source in sources]
+    return (
+        f"No file matches a row. '{found.column}' holds {listed(ids[:_EXAMPLES])}, and the files are named "
+        f"{listed(names[:_EXAMPLES])}. Name the column of ids with --id, or add a column `file` with each file's name."
+    )
 
 
 def _by_row(delivery: Delivery, placed: Iterable[Placed], claims: Claims) -> dict[Row, list[Placed]]:

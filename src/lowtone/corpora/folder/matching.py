@@ -49,22 +49,25 @@ class Matcher:
     def _place(self, source: Source, rows: list[Row]) -> Placed:
         if not rows:
             return Placed(source, None, "its id has no score in the sheet")
-        near = [row for row in rows if source.day and row.day and abs((row.day - source.day).days) <= self.options.days]
+        near = self._near(source, rows, self.options.days)
         labels = self.names.meant(self.claims[source].rest) if self.sheet.visits else None
         if labels:
             return self._by_visit(source, [row for row in rows if row.visit in labels], near)
-        if len(near) > 1:
-            near = [row for row in near if row.day == source.day] or near
+        if len(near) > 1 and not source.segment.startswith("GMT"):
+            near = self._near(source, rows, 0) or near
         if len(near) == 1:
             return Placed(source, near[0], "date")
-        if source.day and all(row.day for row in rows):
-            if near or self.sheet.repeats_ids:
-                return Placed(source, None, f"{len(near) or 'none'} of its id's rows lie near {source.day}; see --days")
-            if abs((source.day - (rows[0].day or source.day)).days) > max(self.options.days, _SAME_OCCASION_DAYS):
-                return Placed(
-                    source, None, f"its id's row is dated {rows[0].day}, and it is from {source.day}; see --days"
-                )
+        only_row_fits = not self.sheet.repeats_ids and self._near(source, rows, _SAME_OCCASION_DAYS)
+        if source.day and all(row.day for row in rows) and not only_row_fits:
+            days = ", ".join(str(row.day) for row in rows)
+            return Placed(
+                source, None, f"it is from {source.day}, and its id's rows from {days}; see --days", bool(near)
+            )
         return self._without_visit(source, rows, names_one=labels is not None)
+
+    @staticmethod
+    def _near(source: Source, rows: list[Row], days: int) -> list[Row]:
+        return [row for row in rows if source.day and row.day and abs((row.day - source.day).days) <= days]
 
     def _by_visit(self, source: Source, named: list[Row], near: list[Row]) -> Placed:
         agreed = [row for row in named if row in near] if near else named
@@ -76,21 +79,26 @@ class Matcher:
         return Placed(source, None, f"its name and date fit more than one visit ({fits})", unsure=True)
 
     def _without_visit(self, source: Source, rows: list[Row], *, names_one: bool) -> Placed:
-        visits = list(self.sheet.visits)
-        if names_one and (len(visits) > 1 or len(self.named_in_files) > 1):
-            written = " ".join(map(str, self.marks[source]))
-            remedy = f"If it is one of them, say so: --same-visit '{written}={visits[0]}'"
-            if self.sheet.repeats_ids or self.marks[source] in self.named_in_files:
-                return Placed(
-                    source, None, f"'{written}' is none of the sheet's visits ({', '.join(visits)}). {remedy}", True
-                )
-        if self.marks[source] in self.named_in_files and len(self.named_in_files) > 1 and not self.options.join:
+        visits, marks = list(self.sheet.visits), self.marks[source]
+        if names_one and (self.sheet.repeats_ids or marks in self.named_in_files):
+            written = " ".join(map(str, marks))
+            doubt = f"'{written}' is none of the sheet's visits ({', '.join(visits)})"
+            remedy = f"If it is one of them, say which: --same-visit '{written}=VISIT'"
+        elif (
+            marks in self.named_in_files
+            and len(self.named_in_files) > 1
+            and not (self.options.join or self.sheet.dated)
+        ):
+            doubt = "the files name several visits, and the sheet does not"
             remedy = "Give each visit a row and name the column with --visit, or take one visit with --only"
-            return Placed(source, None, f"the files name several visits, and the sheet does not. {remedy}", True)
-        if len(rows) == 1 and (not self.sheet.repeats_ids or not visits or rows[0].visit == visits[0]):
+        elif len(rows) == 1 and (not self.sheet.repeats_ids or not (visits or marks) or visits[:1] == [rows[0].visit]):
             return Placed(source, rows[0], "id")
-        own = ", ".join(row.visit for row in rows)
-        return Placed(source, None, f"its name does not say which visit it is ({own}). Add the visit to its name", True)
+        else:
+            doubt = f"its name does not say which of its id's visits it is ({', '.join(row.visit for row in rows)})"
+            remedy = (
+                "Add the date to its name" if self.sheet.dated else "Add it to the name, or pass --same-visit '*=VISIT'"
+            )
+        return Placed(source, None, f"{doubt}. {remedy}", unsure=True)
 
     def _in_order(self, sources: Sequence[Source], rows: list[Row]) -> list[Placed]:
         """Dates on one side and visits on the other fit only if the person has every visit, and as many recordings."""

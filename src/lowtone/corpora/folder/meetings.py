@@ -85,10 +85,11 @@ def _require_one_occasion(sources: Sequence[Source], claims: Claims, join: bool)
     named = {marks for source in sources if (marks := visit_marks(claims[source].rest)) and marks[0].unit}
     visits = {(mark.unit if mark.family != "name" else "", mark.order) for marks in named for mark in marks}
     differ = len(visits) > len({unit for unit, _ in visits})
-    if not join and (differ or (days and (max(days) - min(days)).days > 1)):
+    if not join and (differ or len(set(days)) > 1):
         raise InputError(
             f"It has one row in the sheet and files of several visits: {listed([s.name for s in sources])}. Give each "
-            "visit its row and name the column with --visit, or take one visit with --only."
+            "visit its row and name the column with --visit, or take one visit with --only. If they are parts, pass "
+            "--join."
         )
 
 

@@ -38,7 +38,7 @@ def read_sheet(delivery: Delivery, table: Table, found: Identified, options: Fol
     columns = [
         name for name in table.columns if name not in (found.column, subject, visit) and not is_bookkeeping(name)
     ]
-    wide = visit_layouts(table, columns) if not visit and _files_have_visits(found) else {}
+    wide = visit_layouts(table, columns) if not visit and (options.same_visits or _files_have_visits(found)) else {}
     layouts = wide or {"": {name: name for name in columns}}
     require_items(options.sums, list(layouts.values()))
     roles = {"id": found.column, "person": subject, "visit": visit}

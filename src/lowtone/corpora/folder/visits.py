@@ -8,6 +8,7 @@ from lowtone.corpora.folder.tokens import Token, outermost, runs, spelling, toke
 
 Marks = tuple[Mark, ...]
 
+ANY = "*"  # in --same-visit: the files that name no visit
 _LONGEST_LABEL = 8  # tokens
 
 
@@ -37,6 +38,7 @@ class VisitNames:
         self.visits = visits
         self.spelled = {spelling(tokenise(label), zeros=False): label for label in visits if _needs_its_words(label)}
         self.same = {spelling(tokenise(name), zeros=False): label for name, label in same.items()}
+        self.otherwise = {same[ANY]} if ANY in same else None
         self.in_sheet, self.in_files = _numbers(visits.values()), _numbers(in_files)
 
     def meant(self, tokens: Sequence[Token]) -> set[str] | None:
@@ -47,7 +49,7 @@ class VisitNames:
             if whole := {index[written[span]] for span in outermost(spans)}:
                 return whole
         marks = visit_marks(tokens)
-        return {label for label, own in self.visits.items() if self._agree(marks, own)} if marks else None
+        return {label for label, own in self.visits.items() if self._agree(marks, own)} if marks else self.otherwise
 
     def _agree(self, in_file: Marks, in_sheet: Marks) -> bool:
         pairs = [(one, other) for one in in_file for other in in_sheet if self._comparable(one, other)]

@@ -56,7 +56,7 @@ def _marked(heading: str) -> tuple[str, str] | None:
 
 def _numbered(table: Table, columns: list[str]) -> dict[str, tuple[str, str]]:
     """`phq9_1` and `phq9_2` are visits, and not items, only if they hold more than an item can."""
-    groups = defaultdict(dict[str, tuple[str, str]])
+    groups: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
     for column in columns:
         if match := _NUMBERED.fullmatch(column):
             stem = match[1] or match[3]
