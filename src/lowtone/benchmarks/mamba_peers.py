@@ -55,7 +55,7 @@ class OnMambapy(nn.Module):
 
 
 def compiled_loop(layer: Mamba) -> Callable[[Tensor], Tensor]:
-    """The plain loop under torch.compile: one step, and all that surrounds the loop. Unrolled, it takes far too long."""
+    """torch.compile on one step of the loop and on all around it. The unrolled loop takes far too long to compile."""
     scan = torch.compiler.disable(partial(reference.loop_scan, advance=torch.compile(reference.advance, dynamic=False)))
     mix = torch.compile(reference.mix, dynamic=False)
     return lambda x: mix(x, layer.weights(), torch.full((len(x),), x.shape[1]), layer.activation, scan)

@@ -11,7 +11,7 @@ from lowtone.errors import InputError
 from lowtone.models import waveform_settings as options
 from lowtone.models.estimator import Array, Bag, Estimator, Fit, Instance, Parts, State, Task
 from lowtone.models.waveform_settings import RATE
-from lowtone.models.waveform_store import SpeechStore, stored_speech
+from lowtone.models.waveform_store import LEAST_SECONDS, SpeechStore, audible_seconds, stored_speech
 from lowtone.models.waveform_training import Segment, SegmentObjective, by_duration, embed_segments
 from lowtone.models.windows import stream_windows
 from lowtone.nn import BiMamba, Mamba
@@ -25,9 +25,6 @@ from lowtone.training.loop import fit
 
 S = TypeVar("S", bound=options.SegmentSettings)
 Presets = Mapping[str, Mapping[str, Any]]
-
-LEAST_SECONDS = 1.0
-SILENCE = 1e-4  # -80 dB of full scale
 
 
 class SegmentEstimator(Estimator[S]):
@@ -69,14 +66,16 @@ class SegmentEstimator(Estimator[S]):
 
     def _bag(self, interview: Interview) -> Bag:
         instances: list[Instance] = []
+        audible = 0.0
 
         def waveforms() -> Iterator[Array]:
+            nonlocal audible
             for window in stream_windows(interview, RATE, self.settings.segment_seconds) if interview.audio else ():
                 instances.append(window.instance)
+                audible += audible_seconds(window.samples, RATE)
                 yield window.samples
 
         segments = list(embed_segments(self.network, waveforms(), self.settings.batch_size))
-        audible = sum(segment.seconds for segment in segments if segment.level > SILENCE)
         if interview.audio and audible < LEAST_SECONDS:
             return Bag([], [], doubts=(f"too little speech ({audible:.1f} s) in {interview.audio[0].name}",))
         return Bag(instances, segments)
@@ -108,7 +107,7 @@ class SegmentEstimator(Estimator[S]):
 
 def _audible(task: Task, interviews: Sequence[Interview], split: str, store: SpeechStore) -> dict[str, float]:
     """The labels of the interviews with enough speech."""
-    labels = {each.id: task.labels[each.id] for each in interviews if store.lengths[each.id] >= LEAST_SECONDS * RATE}
+    labels = {each.id: task.labels[each.id] for each in interviews if store.audible[each.id] >= LEAST_SECONDS}
     if not labels:
         raise InputError(f"No {split} interview has a recording of the participant. Check the audio column.")
     if short := [each.id for each in interviews if each.id not in labels]:

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, NamedTuple
@@ -14,6 +15,8 @@ from lowtone.models.windows import stream_windows
 from lowtone.progress import progress
 from lowtone.study import Interview
 
+LEAST_SECONDS = 1.0  # of sound, for a recording to count
+_SILENCE = 1e-4  # -80 dB of full scale
 _STORED = np.finfo(np.float16)  # 58 MB an hour at 8 kHz
 
 
@@ -25,15 +28,23 @@ class Crop(NamedTuple):
     length: int
 
 
+def audible_seconds(samples: Array, rate: int) -> float:
+    """Counted in tenths of a second. Only digital silence, as from a muted microphone, is left out."""
+    tenths = samples[: len(samples) - len(samples) % (rate // 10)].reshape(-1, rate // 10)
+    return np.count_nonzero(np.ptp(tenths, axis=1) > _SILENCE) / 10
+
+
 class SpeechStore:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._offsets: dict[str, int] = {}
         self.lengths: dict[str, int] = {}  # samples, by interview id
+        self.audible: dict[str, float] = defaultdict(float)  # seconds
 
     def add(self, interview: Interview, rate: int) -> None:
         start = self._offsets[interview.id] = self._file.seek(0, io.SEEK_END)
         for window in stream_windows(interview, rate, 60):
+            self.audible[interview.id] += audible_seconds(window.samples, rate)
             try:
                 self._file.write(window.samples.clip(_STORED.min, _STORED.max).astype(_STORED.dtype).tobytes())
                 self._file.flush()

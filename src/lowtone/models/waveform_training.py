@@ -23,7 +23,6 @@ class Segment(NamedTuple):
 
     features: Array
     seconds: float
-    level: float  # the waveform's standard deviation
 
 
 def embed_segments(network: SegmentNetwork, waveforms: Iterable[Array], batch_size: int) -> Iterator[Segment]:
@@ -33,9 +32,7 @@ def embed_segments(network: SegmentNetwork, waveforms: Iterable[Array], batch_si
         with torch.no_grad():
             features = network.embed(*_padded(batch, device)).cpu().numpy()
         for row, samples in zip(features, batch, strict=True):
-            yield Segment(
-                row.astype(float), len(samples) / RATE, float(torch.from_numpy(samples).float().std(correction=0))
-            )
+            yield Segment(row.astype(float), len(samples) / RATE)
 
 
 def by_duration(segments: Sequence[Segment]) -> Array:
