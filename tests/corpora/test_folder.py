@@ -175,6 +175,17 @@ def test_a_column_for_each_visit(run, marks, headings):
     assert files[2] in said(imported, "warning")
 
 
+def test_a_session_is_not_taken_for_a_subject_and_its_column_is_found(run):
+    files = ["S01_S1.wav", "S01_S2.wav", "S02_S1.wav"]
+    imported = run(files, "id,Study session,phq9 / S01,1,11 / S01,2,12 / S02,1,21")
+    assert scores(imported) == dict(zip(files, ["11", "12", "21"], strict=True))
+
+
+def test_a_name_inside_a_longer_one_is_pointed_out(run):
+    imported = run(["anna-maria.wav", "ben interview.wav"], "id,phq9 / Anna,1 / Ben,2")
+    assert [problem.id for problem in imported.problems] == ["Anna"]
+
+
 def test_a_sheet_of_one_visit_does_not_take_anothers_files(run):
     with pytest.raises(InputError, match="'visit 2' is none"):
         run(["P1_v2.wav", "P2_v2.wav"], "id,visit,phq9 / P1,1,5 / P2,1,6")

@@ -40,6 +40,9 @@ class Delivery:
         root = Path(os.path.abspath(root))  # noqa: PTH100 (resolve would rename a linked archive)
         delivery = cls(root if root.is_dir() else root.parent, unpacked, encoding)
         found = _without_imports(list_files(root), root) if root.is_dir() else [root]
+        gone = [path for path in found if not path.is_file()]
+        delivery.warn_of([delivery.name(path) for path in gone], "Broken links and special files are left out")
+        found = [path for path in found if path.is_file()]
         delivery.files = [path for path in found if not is_archive(path) and wanted(delivery.rooted(path))]
         for archive in progress([path for path in found if is_archive(path)], "Unpacking", unit="archive"):
             with delivery.refusing(None):
@@ -105,10 +108,6 @@ class Delivery:
     def warn_of(self, names: Sequence[str], message: str) -> None:
         if names:
             self.warn(None, f"{message}: {listed(names)}.")
-
-    def note_of(self, names: Sequence[str], message: str) -> None:
-        if names:
-            self.read.append(f"{message}: {listed(names)}")
 
     def as_delivered(self, message: str) -> str:
         """Name unpacked files by their archive, not by the draft of the study."""

@@ -1,11 +1,12 @@
 """Which columns of a score sheet hold the id, the person, the visit and the date."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from lowtone.corpora.folder.identify import Claims, Doubts, Likeness, identify
+from lowtone.corpora.folder.marks import unit_of
 from lowtone.corpora.folder.options import FolderOptions
 from lowtone.corpora.folder.redcap import EVENT, filled_by_record
 from lowtone.corpora.folder.sources import Source
@@ -97,9 +98,19 @@ def _names_people(heading: str, cells: list[str], ids: list[str]) -> bool:
 def choose_visit(table: Table, people: Sequence[str], options: FolderOptions) -> str | None:
     if options.visit:
         return named_column(table, options.visit, "--visit")
-    named = [person for person in people if person]
-    repeats = len(set(named)) < len(named)
-    return table.find(*_VISIT_HEADINGS, *((*_REPEAT_HEADINGS, *_DATE_HEADINGS) if repeats else ()))
+    counts = Counter(person for person in people if person)
+    most = max(counts.values(), default=0)
+    if usual := table.find(*_VISIT_HEADINGS, *(_REPEAT_HEADINGS if most > 1 else ())):
+        return usual
+    if most < 2:
+        return None
+    for column in table.columns:
+        pairs = {pair for pair in zip(people, table.cells(column), strict=True) if all(pair)}
+        units = (unit_of(token.text) for token in tokenise(column) if len(token.text) > 1)
+        tells_rows_apart = len(pairs) == counts.total() and len({cell for _, cell in pairs}) <= 2 * most
+        if tells_rows_apart and any(unit and unit[0] == "count" for unit in units):
+            return column
+    return table.find(*_DATE_HEADINGS)
 
 
 def date_column(columns: Sequence[str]) -> str | None:

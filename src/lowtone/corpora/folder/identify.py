@@ -47,6 +47,7 @@ def _by_name(sources: Sequence[Source], names: dict[str, tuple[Token, ...]]) -> 
     index = defaultdict(list)
     for name, tokens in names.items():
         index[spelling(tokens, zeros=False)].append(name)
+    exact = set(map(spelling, names.values()))
     longest = min(max(map(len, names.values()), default=0) + 2, _LONGEST_ID)
     claims, doubts = {}, {}
     for source in sources:
@@ -57,6 +58,9 @@ def _by_name(sources: Sequence[Source], names: dict[str, tuple[Token, ...]]) -> 
             if spelling(tokens[start:end], zeros=False) in index and _stands_alone(tokens, start, end)
         ]
         spans = outermost(spans)
+        # In `S01_S2`, the second is a session and not S02.
+        if any(spelling(tokens[start:end]) in exact for start, end in spans):
+            spans = [(a, b) for a, b in spans if spelling(tokens[a:b]) in exact or not is_mark_word(tokens[a].text)]
         found: dict[str, Likeness] = {}
         for start, end in spans:
             alike = index[spelling(tokens[start:end], zeros=False)]

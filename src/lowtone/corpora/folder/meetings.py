@@ -54,6 +54,10 @@ def choose_files(
             )
     _require_same_parts(media, texts)
     chosen = [*media.values(), *texts.values()]
+    for source in chosen:
+        # A code ends where its number does; `anna` may be the start of `anna-maria`.
+        if claims[source].written.isalpha() and any(word.isalpha() for word in takes[source].words):
+            delivery.warn(interview, f"{source.name} has more words than the id, and may be someone else's. Check it.")
     for source in readable:
         if source not in chosen and takes[source] not in texts:
             delivery.warn(interview, f"{source.name} is not used: the transcript named like the recording is.")

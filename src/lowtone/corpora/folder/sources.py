@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path, PurePosixPath
 
-from lowtone.corpora.delivery import Delivery
+from lowtone.corpora.delivery import Delivery, listed
 from lowtone.corpora.folder.dates import read_days
 from lowtone.corpora.folder.tokens import Token, tokenise
 from lowtone.errors import InputError
@@ -23,7 +23,7 @@ _ZOOM_VIEW = re.compile(r"(?:_(?:gallery|avo|gvo|as))?_\d{3,4}x\d{3,4}|\.cutfile
 _ZOOM_LOCAL = re.compile(r"(?:^|(?<=[/_ -]))(?:(?:audio|video)(\d{8,10})|(?:zoom|audio_only)(?:_(\d{1,2}))?)$")
 _COPY = re.compile(r" ?\((\d{1,2})\)(?=/|$)")
 _BY_PRODUCT = re.compile(
-    r"(?:^|/)Audio Record/|_separate\d+\.\w+$|chat(?: ?\(\d+\))?\.txt$|GMT\d{8}-\d{6}(?![^/]*transcript)[^/]*\.txt$",
+    r"(?:^|/)Audio Record/|_separate\d+\.\w+$|(?:/|^|_saved_|_new_|new)chat(?: ?\(\d+\))?\.txt$|GMT\d{8}-\d{6}(?![^/]*transcript)[^/]*\.txt$",
     re.IGNORECASE,
 )
 _PAPERWORK = {"notes", "note", "consent", "readme", "summary", "scores", "questionnaire", "protocol", "codebook"}
@@ -54,17 +54,19 @@ def bare_name(name: str) -> str:
 
 
 def find_sources(delivery: Delivery, sheet: Path) -> list[Source]:
-    sources, passed = [], []
-    for path in delivery.files:
-        if path.resolve() == sheet.resolve():
-            continue
+    sources, paperwork, by_products = [], [], 0
+    for path in (path for path in delivery.files if not path.samefile(sheet)):
         source = _source(path, delivery.name(path))
-        paperwork = not source.is_media and _PAPERWORK & {token.text for token in tokenise(path.stem)}
-        if paperwork or _BY_PRODUCT.search(source.name):
-            passed.append(source.name)
+        if _BY_PRODUCT.search(source.name):
+            by_products += 1
+        elif not source.is_media and _PAPERWORK & {token.text for token in tokenise(path.stem)}:
+            paperwork.append(source.name)
         else:
             sources.append(source)
-    delivery.note_of(passed, "Chats, single speakers' tracks and paperwork were passed over")
+    if by_products:
+        delivery.read.append(f"Passed over as Zoom's chats and single speakers' tracks: {by_products} files")
+    if paperwork:
+        delivery.read.append(f"Passed over as paperwork: {listed(paperwork)}")
     return _dated(sources)
 
 
