@@ -72,7 +72,5 @@ def _recording(interview: Interview) -> tuple[Recording | None, list[str]]:
 def _export(interview: Interview) -> dict[str, Any]:
     """The transcript as CSV records that lack only their last cell, which the page adds from the reviewer's marks."""
     rows = [(turn.start, turn.end, turn.speaker, turn.role, turn.text) for turn in interview.turns]
-    header, *records = (
-        csv_text(row, []).rstrip("\r\n") for row in [("start", "end", "speaker", "role", "text"), *rows]
-    )
-    return {"name": f"{interview.id}.csv", "header": header, "records": records}
+    records = [csv_text((), [row]).strip("\r\n") for row in rows]
+    return {"name": f"{interview.id}.csv", "header": "start,end,speaker,role,text", "records": records}

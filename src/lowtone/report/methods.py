@@ -116,10 +116,11 @@ def _output(result: Evaluation | Comparison, models: list[Entrant]) -> str:
 
 def _partition(result: Evaluation | Comparison) -> str:
     if isinstance(result, Comparison):
-        return f"One study, in {result.folds} folds by person, run {counted(result.seeds, 'time')}."
+        split = f"{result.folds} folds" if result.folds > 1 else "one split"
+        return f"One study, in {split} as item 12 describes, run {counted(result.seeds, 'time')}."
     if result.held_out:
         return f"Evaluated on the '{result.split}' interviews, which were held out from training."
-    return f"Evaluated on the '{result.split}' interviews, which the model learned from: this is no validation."
+    return f"Evaluated on '{result.split}', including people whom the model learned from: this is no validation."
 
 
 def _participants(result: Evaluation | Comparison, models: list[Entrant]) -> str:

@@ -11,7 +11,7 @@ from lowtone.report.performance import Block, performance_blocks
 from lowtone.report.tables import Table
 from lowtone.storage import write_text
 from lowtone.study.comparison import Audit, Comparison
-from lowtone.study.evaluation import METRICS_HEADER, Evaluation
+from lowtone.study.evaluation import METRICS_HEADER, Evaluation, Performance
 
 # From the first quotation that is more than a short name, to the end of the last.
 _QUOTED_WORDS = re.compile(r"(?<!\w)'(?![A-Za-z0-9_]{1,20}'(?!\w)).*'(?!\w)")
@@ -23,14 +23,14 @@ def write_study_report(
     *,
     overwrite: bool = False,
     title: str | None = None,
-    tables: Sequence[Table] = (),
+    tables: Sequence[Block] = (),
 ) -> Path:
-    """Write one self-contained file. Any `tables` of the caller's follow the verdict."""
+    """Write one self-contained file. Any `tables` and charts of the caller's follow the verdict."""
     write_text(Path(path), study_page(result, title, tables), overwrite=overwrite)
     return Path(path)
 
 
-def study_page(result: Evaluation | Comparison, title: str | None = None, tables: Sequence[Table] = ()) -> str:
+def study_page(result: Evaluation | Comparison, title: str | None = None, tables: Sequence[Block] = ()) -> str:
     models = entrants(result)
     curves = [result.curves] if isinstance(result, Evaluation) else [one.curves for one in result.models.values()]
     outcome = result.scale.name if result.scale and result.scale.bands else result.target
@@ -52,7 +52,8 @@ def study_page(result: Evaluation | Comparison, title: str | None = None, tables
 
 
 def _overview(result: Evaluation | Comparison, models: Sequence[Entrant]) -> Iterator[Block]:
-    rows = [(one.name, *one.performance.metrics.cells(), _yes(one.performance.beats_constant)) for one in models]
+    is_test = isinstance(result, Comparison) or result.held_out
+    rows = [(one.name, *one.performance.metrics.cells(), _beats(one.performance, is_test=is_test)) for one in models]
     note = (
         "With 95 % intervals over people. RMSE and MAE are errors in points, so lower is better; "
         "CCC and r measure agreement, up to 1. The constant gives everyone the training mean."
@@ -112,5 +113,5 @@ def _problems(result: Evaluation | Comparison) -> Table:
     return Table("Exclusions, warnings and repairs", ("Interview", "Kind", "Reason"), list(dict.fromkeys(rows)))
 
 
-def _yes(true: bool) -> str:
-    return "yes" if true else "no"
+def _beats(result: Performance, *, is_test: bool) -> str:
+    return "not a test" if not is_test else "yes" if result.beats_constant else "not shown"

@@ -45,7 +45,7 @@ class Saved:
         name = self.uploads.get("transcript", next(iter(self.uploads.values()))).path.stem[:200]
         audio = (self.paths["recording"],) if "recording" in self.paths else ()
         transcript = self.paths.get("transcript")
-        source = (transcript or audio[0]).name
+        source = (transcript or self.paths["recording"]).name
         interview = Interview(name, name, audio=audio, channel=options.channel, source=source)
         if not transcript:
             return Study((interview,))
