@@ -45,6 +45,12 @@ def test_impossible_folds_are_refused(people, folds):
         cross_validation(*visits([1] * people), folds, [0])
 
 
+def test_an_interview_filed_under_two_people_stays_in_one_fold():
+    people = [interview(str(n), f"These are the words of number {n % 20}.") for n in range(40)]
+    for fold in cross_validation(people, {one.id: float(one.id) for one in people}, 5, [0]):
+        assert all({str((int(id_) + 20) % 40) for id_ in ids} == set(ids) for ids in (fold.train, fold.dev, fold.test))
+
+
 def test_shuffling_moves_labels_between_whole_people():
     people, labels = visits([3] * 20)
     mixed = shuffled_labels(people, labels, 0)

@@ -51,8 +51,7 @@ def audit_results(
     outcomes: Mapping[str, Outcome],
     models: Mapping[str, ModelResult],
 ) -> dict[str, Audit | None]:
-    heard = cohort.interviews if "speech" in cohort.modalities else ()
-    seconds = {interview.id: sum(probe(path).seconds for path in interview.audio) for interview in heard}
+    seconds = {interview.id: sum(probe(path).seconds for path in interview.audio) for interview in cohort.interviews}
     tables = {
         "length": audits.length_table(cohort.interviews, seconds),
         "attributes": audits.attribute_table(cohort.interviews, [name for name in by if name != cohort.target]),

@@ -56,8 +56,7 @@ class Cohort:
 
     @cached_property
     def _key(self) -> str:
-        heard = self.interviews if "speech" in self.modalities else [replace(i, audio=()) for i in self.interviews]
-        return digest([content_key(interview) for interview in heard], library_versions())
+        return digest([content_key(interview) for interview in self.interviews], library_versions())
 
 
 def gather(
@@ -87,6 +86,8 @@ def gather(
     study = prepare_study(study, modalities, options, targets=targets, scale=one_scale, keep=keep)
     read = {target: read_labels(study.interviews, target, scales[target]) for target in targets}
     raise_errors(dict.fromkeys([*study.problems, *(problem for _, found in read.values() for problem in found)]))
+    if "speech" not in modalities:
+        study = replace(study, interviews=tuple(replace(interview, audio=()) for interview in study.interviews))
     cohorts = []
     for target, (labels, found) in read.items():
         labelled = tuple(sorted((i for i in study.interviews if i.id in labels), key=lambda i: i.id))

@@ -57,7 +57,14 @@ def _claim(out: Path, marker: str, overwrite: bool, stack: ExitStack) -> Path:
         stack.enter_context(FileLock(folder / "lock", timeout=0))
     except Timeout:
         raise UsageError(f"Another run is writing to {out}. Wait for it, or name another folder.") from None
+    stack.callback(_remove_if_unused, folder)
     return folder
+
+
+def _remove_if_unused(folder: Path) -> None:
+    """A run that was refused before it began leaves nothing behind."""
+    if [file.name for file in folder.glob("*")] in ([], ["lock"]):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Session:

@@ -25,9 +25,9 @@ def expected_seconds(jobs: Sequence[Job], interviews: Mapping[str, Interview], w
     trained = [job for job in jobs if not job.contender.is_llm]
     if "segment_seconds" in trained[0].contender.settings:
         seconds = {id_: _seconds(interview) for id_, interview in interviews.items()}
-        kinds = {repr(job.contender): job.contender for job in trained}
-        pace = {repr(one): cost for one, cost in workers.map(_time_a_step, None, list(kinds.values()))}
-        total = sum(_speech_fit(job, seconds, pace[repr(job.contender)]) for job in trained)
+        kinds = {_network(job.contender): job.contender for job in reversed(trained)}
+        pace = {_network(one): cost for one, cost in workers.map(_time_a_step, None, list(kinds.values()))}
+        total = sum(_speech_fit(job, seconds, pace[_network(job.contender)]) for job in trained)
     else:
         words = {id_: sum(len(turn.text.split()) for turn in one.turns) for id_, one in interviews.items()}
         total = ENCODING_A_WORD * sum(words.values()) + sum(_text_fit(job, words, interviews) for job in trained)
@@ -39,6 +39,10 @@ def in_words(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"about {seconds / size:.0f} {unit}"
     return f"about {seconds / 60:.0f} minutes" if seconds >= 90 else "a minute or two"
+
+
+def _network(contender: Contender) -> tuple[str, str | None]:
+    return contender.model, contender.settings.get("attention")
 
 
 def _seconds(interview: Interview) -> tuple[float, float]:
