@@ -50,7 +50,7 @@ def pearson(sample: Sample) -> Estimate | None:
 def rmse_difference(first: Sample, second: Sample) -> Estimate:
     """Paired: both hold the same people."""
     table = squared_errors(first, second)
-    if np.allclose(*np.sqrt(table.T), rtol=0, atol=1e-6 * np.sqrt(table.mean())):  # rounding must not decide a winner
+    if np.ptp(np.sqrt(table), axis=1).max() <= 1e-6 * np.sqrt(table.mean()):  # rounding must not decide a winner
         return Estimate(0.0, 0.0, 0.0)
     return bootstrap(lambda a, b: np.sqrt(a) - np.sqrt(b), table)
 

@@ -23,7 +23,8 @@ def screening(sample: Sample, cutoff: float) -> Screening:
             return None
         return proportion(float(weights[counted & among].sum() / weights[among].sum()), people(among))
 
-    roc, auc = (), None
+    roc: tuple[tuple[float, float], ...] = ()
+    auc = None
     if positive.any() and not positive.all():
         false_rate, true_rate = _roc(sample.score, positive, weights)
         auc = _auc_interval(float(np.trapezoid(true_rate, false_rate)), people(positive), people(~positive))

@@ -69,7 +69,8 @@ class Reproduction:
 
 
 def save_reproduction(reproduction: Reproduction, folder: Path) -> None:
-    files, rows = {}, []
+    files: dict[str, str] = {}
+    rows = []
     page = [f"# Reproduction of the {reproduction.paper} paper, at the {reproduction.budget} budget"]
     for section in reproduction.sections:
         page.append(f"## {_plain(section.title)}")

@@ -74,7 +74,7 @@ def _recall(trial: Trial) -> Table:
     checks = {name: _evidence(trial, name) for name in (*MODELS, LLM)}
     if not (labelled := [evidence for evidence in checks.values() if evidence and evidence.recall]):
         return Table(title, header, [], "Not run: no transcript row is labelled `relevant`.")
-    recalls: dict[str, Recall | None] = {name: evidence and evidence.recall for name, evidence in checks.items()}
+    recalls: dict[str, Recall | None] = {name: e.recall if e else None for name, e in checks.items()}
     recalls |= {f"{n}, by contribution": e.recall_by_contribution for n, e in checks.items() if e and n != LLM}
     recalls |= {"Longest first": labelled[0].recall_longest_first, "Chance": labelled[0].recall_chance}
     rows = [
