@@ -25,6 +25,7 @@ FRAME_SECONDS = FRAME / RATE
 
 _CONTEXT = 64  # samples of the frame before
 _BLOCK = 1000 * FRAME
+_QUIET_PEAK, _MOST_GAIN = 0.05, 30
 _STARTS, _GOES_ON = 0.5, 0.25  # speech needs the first probability somewhere, and the second throughout
 _SHORTEST_PAUSE, _SHORTEST_SPEECH = 0.15, 0.15  # seconds
 
@@ -45,7 +46,7 @@ def stream_probabilities(blocks: Iterable[Samples]) -> Samples:
     weights, lstm = _network()
     context, state, found = torch.zeros(_CONTEXT), None, [np.zeros(0, np.float32)]
     for block in reblock(blocks, _BLOCK):
-        heard = torch.cat([context, functional.pad(torch.from_numpy(block), (0, -len(block) % FRAME))])
+        heard = torch.cat([context, functional.pad(torch.from_numpy(audible(block)), (0, -len(block) % FRAME))])
         context = heard[-_CONTEXT:]
         hidden, state = lstm(_frame_features(heard.unfold(0, _CONTEXT + FRAME, FRAME), weights), state)
         logits = hidden.relu() @ weights["final_conv.weight"].flatten() + weights["final_conv.bias"]
@@ -62,6 +63,12 @@ def spans_of(probabilities: Samples, seconds: float) -> list[Span]:
                 start = spans.pop().start
             spans.append(Span(start, end))
     return [span for span in spans if span.end - span.start >= _SHORTEST_SPEECH]
+
+
+def audible(samples: Samples) -> Samples:
+    """Very quiet sound is turned up, since the networks miss speech in it. Anything else is left as it is."""
+    peak = float(np.abs(samples).max(initial=0))
+    return samples if peak >= _QUIET_PEAK else samples * (_QUIET_PEAK / max(peak, _QUIET_PEAK / _MOST_GAIN))
 
 
 def runs(mask: NDArray[np.bool_]) -> list[list[int]]:

@@ -1,21 +1,104 @@
 """Give a study's interviews the words or speaker times that a model needs."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from lowtone.study import Study
+from lowtone.errors import InputError
+from lowtone.progress import log, progress
+from lowtone.readers import ReadOptions
+from lowtone.readers.interviews import unknown_participants
+from lowtone.readers.transcripts import read_transcript, transcript_csv
+from lowtone.speech.catalogue import DEFAULT_WHISPER, TranscribeOptions
+from lowtone.speech.files import origin, transcript_path, with_made_turns
+from lowtone.storage import write_text
+from lowtone.study import Interview, Problem, Study
 
-if TYPE_CHECKING:
-    from lowtone.readers import ReadOptions
+Need = Literal["words", "speakers"]
 
 
 def complete_transcripts(
     study: Study,
-    need: Literal["words", "speakers"],
-    options: "ReadOptions",
+    need: Need,
+    options: ReadOptions,
     *,
-    whisper: str = "base",
+    whisper: str = DEFAULT_WHISPER,
     language: str | None = None,
     keep: Path | None = None,
 ) -> Study:
-    return study
+    """Interviews that have what is needed are left alone. One that cannot be transcribed gets an error.
+
+    What is made is kept under `keep` at once, and used again, with the user's corrections, while the recording and
+    these settings stay the same. So workers that share `keep` can each be given a study of one interview.
+    """
+    lacking = [interview for interview in study.usable if _lacks(interview, need)]
+    if not lacking:
+        return study
+    settings = TranscribeOptions(whisper, language)
+    kept = {interview.id: _kept(interview, settings, need, keep) for interview in lacking}
+    if new := sum(path is None for path in kept.values()):
+        settings.prepare()
+        task = "Transcribing" if need == "words" else "Finding who speaks when in"
+        log.info(f"{task} {new} recording{'s' * (new > 1)}." + (f" The result is kept in {keep}." if keep else ""))
+    heard, completed, problems = [], {}, list(study.problems)
+    for interview in progress(lacking, "Listening", unit="interview"):
+        try:
+            if path := kept[interview.id]:
+                made, found = with_made_turns(interview, read_transcript(path), options, path)
+            else:
+                made, found = _make(interview, settings, need, options, keep)
+        except (InputError, OSError) as error:
+            problems.append(Problem(interview.id, "error", str(error)))
+            continue
+        problems += found
+        if any(turn.role != "participant" for turn in made.turns):
+            heard.append(made)
+        completed[interview.id] = made if need == "words" else _with_times(interview, made)
+    problems += unknown_participants([*heard, *(i for i in study.interviews if heard and i.turns)], options)
+    interviews = tuple(completed.get(interview.id, interview) for interview in study.interviews)
+    return replace(study, interviews=interviews, problems=tuple(dict.fromkeys(problems)))
+
+
+def _lacks(interview: Interview, need: Need) -> bool:
+    if need == "words":
+        return bool(interview.audio) and not interview.has_words
+    return bool(interview.audio) and all(turn.start is None for turn in interview.turns)
+
+
+def _with_times(interview: Interview, made: Interview) -> Interview:
+    """A lone speaker is heard whole. The user's untimed rows keep their words and numbers; the times follow them."""
+    if all(turn.role == "participant" for turn in made.turns):
+        return interview
+    if not interview.turns:
+        return made
+    return replace(interview, turns=(*interview.turns, *(replace(turn, text="") for turn in made.turns)))
+
+
+def _places(interview: Interview, settings: TranscribeOptions, keep: Path) -> tuple[Path, Path]:
+    """Where its transcript is kept, and where its speakers' times are if no words were needed."""
+    key = origin(interview, settings)
+    return transcript_path(keep, interview.id, f".{key}.csv"), transcript_path(keep, interview.id, f".{key}.times.csv")
+
+
+def _kept(interview: Interview, settings: TranscribeOptions, need: Need, keep: Path | None) -> Path | None:
+    try:
+        places = _places(interview, settings, keep)[: 1 if need == "words" else 2] if keep else ()
+        return next((path for path in places if path.is_file()), None)
+    except OSError:  # transcribing it will name the cause
+        return None
+
+
+def _make(
+    interview: Interview, settings: TranscribeOptions, need: Need, options: ReadOptions, keep: Path | None
+) -> tuple[Interview, list[Problem]]:
+    from lowtone.speech.transcription import transcribe
+
+    transcript = transcribe(interview, settings, need_words=need == "words")
+    path = _places(interview, settings, keep)[transcript.language is None] if keep else None
+    made, problems = with_made_turns(interview, transcript.turns, options, path)
+    try:
+        if path and not path.exists():  # another run may have been quicker
+            write_text(path, transcript_csv(made.turns), overwrite=True)
+    except OSError as error:
+        log.warning(f"{interview.id}: its transcript cannot be kept ({error}), so it is made again next time.")
+    return made, problems

@@ -19,6 +19,7 @@ WINDOW = 30 * RATE  # samples; the most that Whisper hears at once
 STATE_SECONDS = 0.02
 HEAD_WIDTH = 64  # in every size
 _FFT, _HOP = 400, 160
+_SCORES_AT_ONCE = 1 << 20
 
 
 class Checkpoint:
@@ -63,9 +64,8 @@ class Layer:
         """Queries, keys and values: (3, batch, heads, length, head width)."""
         return split_heads(self._projections(self._attention_norm(x)), 3)
 
-    def attend(self, x: Tensor, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        attended = functional.scaled_dot_product_attention(queries, keys, values)
-        return self._attention_out(attended.transpose(1, 2).flatten(2)).add_(x)
+    def add_attended(self, x: Tensor, attended: Tensor) -> Tensor:
+        return self._attention_out(join_heads(attended)).add_(x)
 
     def feed_forward(self, x: Tensor) -> Tensor:
         return self._contract(self._expand(self._final_norm(x))).add_(x)
@@ -73,6 +73,23 @@ class Layer:
 
 def split_heads(x: Tensor, parts: int) -> Tensor:
     return x.unflatten(2, (parts, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+
+
+def join_heads(x: Tensor) -> Tensor:
+    return x.transpose(1, 2).flatten(2)
+
+
+def attention_weights(queries: Tensor, keys: Tensor) -> Tensor:
+    return (queries * HEAD_WIDTH**-0.5 @ keys.mT).softmax(-1)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """On a processor in bfloat16, plain products that fit its cache are over twice as fast as torch's fused kernel."""
+    if not (queries.is_cpu and queries.dtype == torch.bfloat16):
+        return functional.scaled_dot_product_attention(queries, keys, values)
+    heads = max(1, _SCORES_AT_ONCE // (queries.shape[2] * keys.shape[2]))
+    groups = zip(*(x.flatten(0, 1).contiguous().split(heads) for x in (queries, keys, values)), strict=True)
+    return torch.cat([attention_weights(q, k) @ v for q, k, v in groups]).view(queries.shape)
 
 
 class WhisperEncoder:
@@ -100,7 +117,7 @@ class WhisperEncoder:
         x = x + self._positions[: x.shape[1]]
         yield x
         for layer in self._layers:
-            x = layer.feed_forward(layer.attend(x, *layer.project(x)))
+            x = layer.feed_forward(layer.add_attended(x, attend(*layer.project(x))))
             yield x
 
     def _log_mel(self, samples: Tensor) -> Tensor:

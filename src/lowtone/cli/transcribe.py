@@ -1,0 +1,66 @@
+"""`lowtone transcribe`: recordings to transcript tables, on this computer."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from lowtone.cli import options
+from lowtone.cli.output import finish, notice, show
+
+if TYPE_CHECKING:
+    from lowtone.speech.batch import Outcome
+
+
+def command(
+    inputs: Annotated[
+        list[Path], Argument(metavar="AUDIO...", help="Audio or video files, folders of them, or a study.")
+    ],
+    out: Annotated[Path, Option("--out", metavar="DIR", help="The folder for the transcripts, one CSV file each.")],
+    whisper: Annotated[
+        str,
+        Option(
+            "--whisper",
+            "--model",
+            metavar="SIZE",
+            help="tiny, base, small, medium, large-v3 or large-v3-turbo; a hub name; or a folder.",
+        ),
+    ] = "base",
+    language: Annotated[
+        str | None, Option("--language", metavar="CODE", help="en, de, zh, th and so on. Default: detect it.")
+    ] = None,
+    speakers: Annotated[
+        int | None, Option("--speakers", min=1, max=2, metavar="N", help="1 or 2, if you know. Default: find out.")
+    ] = None,
+    participant: options.Participants = None,
+    interviewer: options.Interviewers = None,
+    channel: options.Channel = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write who said what and when, for each recording. Nothing leaves this computer."""
+    from lowtone.readers import ReadOptions
+    from lowtone.speech.batch import transcribe_files
+    from lowtone.speech.catalogue import TranscribeOptions
+
+    settings = TranscribeOptions(whisper, language, speakers)
+    reading = ReadOptions.from_cli(participant, interviewer, channel)
+    problems = []
+    for outcome in transcribe_files(inputs, out, settings, reading, overwrite=overwrite):
+        if outcome.turns:
+            _show(outcome)
+        for problem in outcome.problems:
+            notice(f"{problem.severity}: {problem}")
+        problems += outcome.problems
+    finish(problems, shown=True)
+
+
+def _show(outcome: "Outcome") -> None:
+    from lowtone.readers.text import quoted
+    from lowtone.study.display import clock
+
+    show(f"{outcome.path}: {clock(outcome.seconds)}, language {outcome.language}, {len(outcome.turns)} rows")
+    for speaker in dict.fromkeys(turn.speaker for turn in outcome.turns):
+        own = [turn for turn in outcome.turns if turn.speaker == speaker]
+        seconds = sum((turn.end or 0) - (turn.start or 0) for turn in own)
+        line = next((turn.text for turn in own if len(turn.text) > 20), own[0].text)
+        show(f"  {speaker}  {own[0].role or 'undecided':<11}  {clock(seconds):>5}  {quoted(line, 70)}")

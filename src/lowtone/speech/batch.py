@@ -1,0 +1,98 @@
+"""Transcribe many recordings into a folder. Each transcript is written as soon as it is whole."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from lowtone.errors import LowtoneError, UsageError
+from lowtone.progress import progress
+from lowtone.readers import ReadOptions, load_inputs
+from lowtone.readers.files import MEDIA_SUFFIXES, list_files
+from lowtone.readers.interviews import unknown_participants
+from lowtone.readers.manifest import find_table
+from lowtone.readers.transcripts import transcript_csv
+from lowtone.speech.catalogue import TranscribeOptions
+from lowtone.speech.files import origin, transcript_path, with_made_turns
+from lowtone.storage import atomic_file, write_text
+from lowtone.study import Interview, Problem, Turn
+
+
+class Outcome(NamedTuple):
+    problems: Sequence[Problem]
+    path: Path | None = None  # the rest is filled where a transcript was written
+    turns: tuple[Turn, ...] = ()
+    seconds: float = 0
+    language: str | None = None
+
+
+def transcribe_files(
+    inputs: Iterable[Path], out: Path, settings: TranscribeOptions, options: ReadOptions, *, overwrite: bool = False
+) -> Iterator[Outcome]:
+    """A transcript of the same recording and settings is kept, so a run that was cut off goes on where it stopped."""
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"{out} is a file, and a folder is needed. Choose another name.")
+    study = load_inputs([file for path in inputs for file in _recordings(path)], options)
+    yield Outcome(study.problems)
+    waiting = []
+    for interview in study.usable:
+        path = transcript_path(out, interview.id)
+        interview = replace(interview, turns=())
+        if not interview.audio:
+            yield Outcome([Problem(interview.id, "error", f"{interview.source} has no recording to transcribe.")])
+        elif path.exists() and not overwrite:
+            yield Outcome([_already_there(path, interview, settings)])
+        else:
+            waiting.append((interview, path))
+    if waiting:
+        settings.prepare()
+        out.mkdir(parents=True, exist_ok=True)
+    for interview, path in progress(waiting, "Transcribing", unit="recording"):
+        try:
+            yield _transcribe_to(path, interview, settings, options, overwrite)
+        except (LowtoneError, OSError) as error:
+            yield Outcome([Problem(interview.id, "error", str(error))])
+
+
+def _recordings(path: Path) -> list[Path]:
+    """Of a plain folder, the recordings alone: its other files have no bearing here."""
+    if path.is_dir() and not find_table(path, "manifest"):
+        return [file for file in list_files(path) if file.suffix.lower() in MEDIA_SUFFIXES] or [path]
+    return [path]
+
+
+def _receipt(path: Path) -> Path:
+    """Holds the origin of the transcript at `path`."""
+    return path.parent / ".lowtone" / path.stem
+
+
+def _already_there(path: Path, interview: Interview, settings: TranscribeOptions) -> Problem:
+    with suppress(OSError):
+        if _receipt(path).read_bytes() == origin(interview, settings).encode():
+            return Problem(interview.id, "warning", f"{path} was made earlier and is kept. --overwrite makes it again.")
+    message = (
+        f"{path} already exists, and was not made from this recording with these settings. "
+        "Choose another folder, or pass --overwrite to replace it."
+    )
+    return Problem(interview.id, "error", message)
+
+
+def _transcribe_to(
+    path: Path, interview: Interview, settings: TranscribeOptions, options: ReadOptions, overwrite: bool
+) -> Outcome:
+    from lowtone.speech.transcription import transcribe
+
+    turns, seconds, language = transcribe(interview, settings)
+    made, problems = with_made_turns(interview, turns, options, path)
+    if len({turn.speaker for turn in turns}) > 1 and (slips := unknown_participants([made], options)):
+        made, problems = replace(made, turns=turns), slips
+    # Wherever a kill falls, a receipt never stands beside a transcript of another origin.
+    with atomic_file(path, overwrite=overwrite) as draft:
+        draft.write_text(transcript_csv(made.turns), encoding="utf-8", newline="")
+        _receipt(path).unlink(missing_ok=True)
+        if not path.exists():
+            write_text(_receipt(path), origin(interview, settings), overwrite=True)
+    write_text(_receipt(path), origin(interview, settings), overwrite=True)
+    # The transcript is done even where its roles are not: the commands that score it refuse it until they are.
+    return Outcome([replace(problem, severity="warning") for problem in problems], path, made.turns, seconds, language)

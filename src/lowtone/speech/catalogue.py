@@ -1,0 +1,70 @@
+"""Transcription's options and pretrained models. Free of torch, so that a typo is refused at once."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lowtone.errors import InputError, UsageError
+from lowtone.pretrained import Snapshot, resolve
+
+DEFAULT_WHISPER = "base"
+SIZES = (
+    *("tiny", "base", "small", "medium", "large-v2", "large-v3", "large-v3-turbo"),
+    *("tiny.en", "base.en", "small.en", "medium.en"),
+)
+# The voice encoder was trained on exactly these weights.
+VOICE_MODEL, VOICE_REVISION = "openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"
+
+
+@dataclass(frozen=True)
+class TranscribeOptions:
+    whisper: str = DEFAULT_WHISPER  # a size, a hub name or a folder
+    language: str | None = None  # None detects it, once for each recording
+    speakers: int | None = None  # 1 or 2 on a single channel; None finds out
+
+    def prepare(self) -> None:
+        """Fetch the models and check the options, so that a fault of theirs is not blamed on every recording."""
+        snapshot = resolve(whisper_name(self.whisper))
+        generation_settings(snapshot)
+        language_code(self.language, snapshot)
+        if self.speakers != 1:
+            resolve(VOICE_MODEL, VOICE_REVISION)
+
+
+def whisper_name(whisper: str) -> str:
+    """A size, a hub name or a folder, as `resolve` takes it."""
+    if whisper.lower() in SIZES:
+        return f"openai/whisper-{whisper.lower()}"
+    if "/" in whisper or Path(whisper).is_dir():
+        return whisper
+    raise UsageError(f"'{whisper}' is not a Whisper model. Name one of {', '.join(SIZES)}, a hub name or a folder.")
+
+
+def fetch_models(whisper: str = DEFAULT_WHISPER) -> list[str]:
+    """Fetch all that transcription needs, so that it works with no network. Returns the models' names."""
+    TranscribeOptions(whisper).prepare()
+    return list(dict.fromkeys([whisper_name(whisper), VOICE_MODEL]))
+
+
+def generation_settings(snapshot: Snapshot) -> dict[str, Any]:
+    """The model's special tokens. `languages` maps codes to tokens, and is empty for an English-only model."""
+    try:
+        settings = json.loads((snapshot.folder / "generation_config.json").read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{snapshot.folder} has no readable generation_config.json. Name a Whisper model.") from error
+    if not settings.get("alignment_heads"):
+        raise InputError(f"{snapshot.folder} names no alignment_heads, which time the words. Name a Whisper model.")
+    languages = settings["lang_to_id"] if settings.get("is_multilingual") else {}
+    return {**settings, "languages": {name.strip("<|>"): token for name, token in languages.items()}}
+
+
+def language_code(language: str | None, snapshot: Snapshot) -> str | None:
+    """`de`, `DE` and `de-AT` are all `de`. None and `auto` leave the choice to the model."""
+    if language is None or language.lower() == "auto":
+        return None
+    code = language.strip().lower().replace("_", "-").partition("-")[0]
+    known = sorted(generation_settings(snapshot)["languages"]) or ["en"]
+    if code not in known:
+        raise UsageError(f"'{language}' is not a language code of this Whisper model. Use one of: {', '.join(known)}.")
+    return code

@@ -1,0 +1,101 @@
+"""From an interview's recording to its rows: speech, speakers and words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lowtone.errors import InputError
+from lowtone.pretrained import resolve
+from lowtone.readers.transcripts.formats import finish_turns
+from lowtone.speech.catalogue import TranscribeOptions, language_code, whisper_name
+from lowtone.speech.channels import channel_name, speaker_channels
+from lowtone.speech.recognition import recognise
+from lowtone.speech.rows import Word, make_rows
+from lowtone.speech.speakers import split_voices
+from lowtone.speech.track import CELL_SECONDS, FileSource, Track, listen
+from lowtone.speech.voices import load_voice_encoder
+from lowtone.speech.whisper import load_whisper
+from lowtone.study import Interview, Turn
+from lowtone.study.spans import timed_rows
+from lowtone.training.device import choose_device
+
+SPEAKERS = ("Speaker 1", "Speaker 2")  # in the order in which they first speak
+
+
+class Transcript(NamedTuple):
+    turns: tuple[Turn, ...]  # with roles only where the interview itself tells them
+    seconds: float
+    language: str | None  # None where no words were recognised
+
+
+def transcribe(interview: Interview, options: TranscribeOptions, *, need_words: bool = True) -> Transcript:
+    """Without `need_words`, words are recognised only where they must tell the speakers or their roles."""
+    listener = _Listener(options, need_words)
+    timed = any(turn.start is not None and turn.speaker and turn.role for turn in interview.turns)
+    single = timed or (options.speakers == 1 and interview.channel is None)
+    tracks = {} if single else speaker_channels(interview.audio, named=interview.channel is not None)
+    if tracks and (interview.channel is None or interview.channel in tracks):
+        seconds, turns = next(iter(tracks.values())).seconds, listener.by_channel(tracks, interview.channel)
+    else:
+        track = listen(FileSource(interview.audio, interview.channel))
+        seconds = track.seconds
+        turns = listener.by_times(track, interview.turns) if timed else listener.by_voice(track)
+    place = ", ".join(map(str, interview.audio))
+    if not turns or (need_words and not any(turn.text for turn in turns)):
+        raise InputError(f"{place} has too little speech to transcribe. Check the recording and its channel.")
+    inside = [replace(turn, end=min(turn.end or 0, int(seconds * 1000) / 1000)) for turn in turns]
+    return Transcript(finish_turns(inside, place), seconds, listener.language)
+
+
+class _Listener:
+    def __init__(self, options: TranscribeOptions, need_words: bool) -> None:
+        self._options, self._need_words, self._device = options, need_words, choose_device()
+        self.language: str | None = None
+
+    def by_channel(self, tracks: dict[int, Track], participant: int | None) -> list[Turn]:
+        turns = []
+        # The channel with the most speech goes first, and chooses the language.
+        for channel, track in sorted(tracks.items(), key=lambda item: -item[1].speech.sum()):
+            cells = np.flatnonzero(track.speech)
+            words = self._words(track) if self._need_words or participant is None else []
+            # A row ends where another speaker comes in, or it would cover their speech.
+            others = np.any([other.speech for other in tracks.values()], axis=0) & ~track.speech
+            floors = others.cumsum()[cells]
+            for turn in make_rows(cells, floors, [channel_name(channel)] * (len(others) + 1), words):
+                role = "participant" if channel == participant else "interviewer"
+                turns.append(turn if participant is None else replace(turn, role=role))  # type: ignore[arg-type]
+        return sorted(turns, key=lambda turn: turn.start or 0)
+
+    def by_times(self, track: Track, known: Sequence[Turn]) -> list[Turn]:
+        """The user's own rows say who spoke when; only the words are missing."""
+        row_of = np.full(len(track.speech), -1, np.intp)
+        for row, (start, end) in sorted(timed_rows(known).items(), key=lambda item: item[1]):
+            row_of[round(start / CELL_SECONDS) : round(min(end / CELL_SECONDS, len(row_of)))] = row
+        track = replace(track, speech=track.speech & (row_of >= 0))
+        cells = np.flatnonzero(track.speech)
+        rows = make_rows(cells, row_of[cells], list(map(str, range(len(known)))), self._words(track))
+        return [replace(known[int(row.speaker)], text=row.text, start=row.start, end=row.end) for row in rows]
+
+    def by_voice(self, track: Track) -> list[Turn]:
+        cells, told = np.flatnonzero(track.speech), self._options.speakers
+        voices = np.zeros(len(cells), np.intp)
+        words = self._words(track) if self._need_words else []
+        if told != 1 and len(cells):
+            vectors = load_voice_encoder(self._device)(track)
+            split = split_voices(track, vectors, words)
+            if split and not self._need_words and (told == 2 or split.may_be_two_people):
+                words = self._words(track)
+                split = split_voices(track, vectors, words)
+            if split and (told == 2 or split.is_two_people):
+                voices = split.voices
+        return make_rows(cells, voices, SPEAKERS, words)
+
+    def _words(self, track: Track) -> list[Word]:
+        if not track.speech.any():
+            return []
+        snapshot = resolve(whisper_name(self._options.whisper))
+        language = self.language or language_code(self._options.language, snapshot)
+        words, self.language = recognise(track, load_whisper(snapshot, self._device), language)
+        return words
