@@ -99,8 +99,8 @@ class Model:
                         except InputError as error:
                             problems.append(Problem(interview.id, "error", str(error)))
                         else:
-                            rest = f"Scored from its {bag.instances[0].modality} alone"
-                            problems += [Problem(interview.id, "warning", f"{rest}: {why}.") for why in bag.doubts]
+                            rest = f"Scored from {' and '.join(sorted({item.modality for item in bag.instances}))}"
+                            problems += [Problem(interview.id, "warning", f"{rest}, but {why}.") for why in bag.doubts]
                 bar.update(len(some))
         return Predictions(study, assessments, list(dict.fromkeys(problems)))
 

@@ -10,8 +10,6 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
 from lowtone.models.estimator import Array
 from lowtone.speech.activity import RATE, speech_spans
-from lowtone.study import Interview
-from lowtone.study.spans import LONGEST_PAUSE
 
 _HOP = RATE // 100
 _FRAME = 4 * _HOP
@@ -29,16 +27,6 @@ class Prosody(NamedTuple):
     syllables: float
     voiced: float  # seconds
     pitch_range: float  # semitones from the 10th to the 90th percentile, times `voiced`
-
-    def readable(self) -> dict[tuple[str, str], float]:
-        """By name and unit."""
-        return {
-            ("Time spent in pauses", "%"): 100 * (1 - self.speaking / self.seconds),
-            ("Pauses", "per minute"): 60 * self.pauses / self.seconds,
-            ("Speech rate", "syllables per second"): self.syllables / self.seconds,
-            ("Rate while speaking", "syllables per second"): self.syllables / max(self.speaking, 0.1),
-            ("Pitch range", "semitones"): self.pitch_range / max(self.voiced, 0.1),
-        }
 
 
 def measure_prosody(samples: Array) -> Prosody:
@@ -62,19 +50,6 @@ def measure_prosody(samples: Array) -> Prosody:
         voiced=len(semitones) / 100,
         pitch_range=float(np.ptp(np.percentile(semitones, [10, 90]))) * len(semitones) / 100 if len(semitones) else 0,
     )
-
-
-def response_delay(interview: Interview) -> float | None:
-    """The median time from the end of a question to its answer, where the transcript has times."""
-    delays = [
-        answer.start - question.end
-        for question, answer in pairwise(interview.turns)
-        if (question.role, answer.role) == ("interviewer", "participant")
-        and question.end is not None
-        and answer.start is not None
-        and answer.start - question.end <= LONGEST_PAUSE
-    ]
-    return float(np.median(delays)) if delays else None
 
 
 def _pitch_and_loudness(frames: Array) -> tuple[Array, Array, Array]:

@@ -1,6 +1,7 @@
 """Text to vectors through a pretrained encoder, computed once and cached."""
 
 import json
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -53,10 +54,15 @@ class Encoder:
         if self.config.get("model_type") not in FAMILIES or activation != "gelu" or positions != "absolute":
             raise InputError(f"'{name}' is not a text encoder that lowtone can run. It runs: {', '.join(FAMILIES)}.")
         self._first_token = bool(self._json("1_Pooling/config.json").get("pooling_mode_cls_token"))
+        self._lead_in = "query: " if re.search(r"\be5-", name) else ""  # E5 was trained with it before every text
 
     @property
     def width(self) -> int:
         return self.config.get("hidden_size") or self.config["dim"]
+
+    @property
+    def depth(self) -> int:
+        return self.config.get("num_hidden_layers") or self.config["n_layers"]
 
     @cached_property
     def network(self) -> TextEncoder:
@@ -85,7 +91,7 @@ class Encoder:
         limit = self._json("sentence_bert_config.json").get("max_seq_length") or self.network.max_tokens
         limit = min(limit, self.network.max_tokens - (0 if prefix is None else prefix.shape[3]))
         tokenized = []
-        for encoding in self._tokenizer.encode_batch_fast(texts):
+        for encoding in self._tokenizer.encode_batch_fast([self._lead_in + text for text in texts]):
             first, *inner, last = encoding.ids
             count = max(1, -(-len(inner) // (limit - 2)))
             cuts = [len(inner) * piece // count for piece in range(count + 1)]
