@@ -1,5 +1,6 @@
 """The two decoders: libsndfile for WAV, where it is faster and knows RIFX, and FFmpeg for all the rest."""
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -17,10 +18,13 @@ Samples = NDArray[np.float32]
 BLOCK_VALUES = 2**18  # over all channels
 MAX_DAMAGED_PACKETS = 20
 _LOUDEST = 1e10  # floating-point files may hold whole-number samples, but nothing beyond 32 bits
+_UNKNOWN_SIZE = 0x7FFF0000  # and above: what a program that writes to a pipe puts in the header
 _LIBSNDFILE_MARKS = (b"RIFF", b"RIFX", b"RF64")
 # Only containers that hold their own sound. A playlist (hls, concat, dash, sdp) would open other files or addresses.
 _FFMPEG_OPTIONS = {
-    "format_whitelist": "aac,ac3,aiff,amr,asf,au,avi,caf,dss,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,w64,wav",
+    "format_whitelist": (
+        "aac,ac3,aiff,amr,asf,au,avi,caf,dss,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,w64,wav"
+    ),
     "protocol_whitelist": "none",
 }
 
@@ -93,7 +97,11 @@ def _libsndfile(path: Path, stack: ExitStack) -> Sound | None:
         except soundfile.SoundFileError as error:
             raise _undecodable(path, error) from error
 
-    return Sound(file.samplerate, file.channels, file.subtype.lower(), file.frames / file.samplerate, blocks())
+    # libsndfile counts the frames that are there; the header's own figure is only in its log.
+    sizes = re.search(r"^data : (\d+) \(should be ([1-9]\d*)\)", file.extra_info, re.MULTILINE)
+    stated_share = int(sizes[1]) / int(sizes[2]) if sizes and int(sizes[1]) < _UNKNOWN_SIZE else 1
+    stated = file.frames / file.samplerate * stated_share
+    return Sound(file.samplerate, file.channels, file.subtype.lower(), stated, blocks())
 
 
 def _ffmpeg(path: Path, file: BinaryIO, stack: ExitStack) -> Sound:

@@ -42,7 +42,12 @@ def natural_key(text: str) -> list[tuple[int, str]]:
 def list_files(folder: Path) -> list[Path]:
     """Every file below a folder, in natural order."""
     found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not is_litter(Path(name))]
+    entered = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in entered:  # a link that leads back, or to a folder already listed
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if not is_litter(Path(name)))
         found += [Path(parent, name) for name in names if not is_litter(Path(name))]
     return sorted(found, key=lambda path: natural_key(str(path)))

@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from lowtone.errors import InputError
+from lowtone.readers.casting import review_roles
 from lowtone.readers.files import MEDIA_SUFFIXES, TABLE_SUFFIXES, TRANSCRIPT_SUFFIXES, list_files
-from lowtone.readers.interviews import unknown_participants, with_turns
+from lowtone.readers.interviews import with_turns
 from lowtone.readers.manifest import MANIFEST_HEADINGS, find_table, read_manifest, study_from_table
 from lowtone.readers.options import DEFAULT_OPTIONS, ReadOptions
 from lowtone.readers.pairing import Pair, pair_files
@@ -42,8 +43,8 @@ def load_inputs(paths: Iterable[Path | str], options: ReadOptions = DEFAULT_OPTI
                     f"{interview.source} has the same id as {first.source}. Rename one, or give them one at a time."
                 )
                 problems.append(Problem(interview.id, "error", message))
-    problems += unknown_participants(interviews.values(), options)
-    return Study(tuple(interviews.values()), tuple(problems), studies[0].folder if len(studies) == 1 else None)
+    folder = studies[0].folder if len(studies) == 1 else None
+    return review_roles(Study(tuple(interviews.values()), tuple(problems), folder), options)
 
 
 class _Inputs:

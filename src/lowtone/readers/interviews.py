@@ -1,10 +1,10 @@
 """An interview from its files. What goes wrong becomes that interview's problem, so that the batch goes on."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 
 from lowtone.errors import InputError
-from lowtone.readers.options import ReadOptions, speaker_key
+from lowtone.readers.options import ReadOptions
 from lowtone.readers.roles import with_roles
 from lowtone.study import Interview, Problem, Turn
 
@@ -23,19 +23,3 @@ def with_turns(
         message = f"{interview.source}: no participant speech is left in the transcript. Check its speakers and text."
         problems.append(Problem(interview.id, "error", message))
     return interview, problems
-
-
-def unknown_participants(interviews: Collection[Interview], options: ReadOptions) -> list[Problem]:
-    """A `--participant` that names nobody at all is a slip, and inference must not quietly stand in for it."""
-    wanted = set(map(speaker_key, options.participants))
-    speakers = {
-        i.id: list(dict.fromkeys(turn.speaker for turn in i.turns if turn.speaker)) for i in interviews if wanted
-    }
-    if not all(speakers.values()) or any(speaker_key(name) in wanted for names in speakers.values() for name in names):
-        return []
-    return [
-        Problem(
-            name, "error", f"No speaker is called {' or '.join(options.participants)}. Name one of: {', '.join(names)}."
-        )
-        for name, names in speakers.items()
-    ]

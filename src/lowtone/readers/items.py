@@ -32,7 +32,8 @@ _FORMS = (
 )
 # `phq9_1`, `PHQ-1`, `phq9_q01`, `PHQ8_1_NoInterest`
 _ITEM = re.compile(
-    r"(phq(?:[-_ .]?[89])?|gad(?:[-_ .]?7)?|bdi(?:[-_ .]?ii|[-_ .]?2(?=\D))?|(?:ham[-_ .]?d|hdrs|hrsd)(?:[-_ .]?17)?|madrs)"
+    r"(phq(?:[-_ .]?[89])?|gad(?:[-_ .]?7)?|bdi(?:[-_ .]?ii|[-_ .]?2(?=\D))?|"
+    r"(?:ham[-_ .]?d|hdrs|hrsd)(?:[-_ .]?17)?|madrs)"
     r"[-_ .]*(?:item|q|i)?[-_ .]*(\d{1,2})(?:[-_ .:]+(?!total|score|sum|sever|t\d|v\d|pre\b|post\b)[a-z].*)?"
 )
 # REDCap's export with labels gives the PHQ's and GAD-7's answers in words.

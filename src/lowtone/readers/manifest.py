@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from lowtone.errors import InputError
+from lowtone.readers.casting import review_roles
 from lowtone.readers.columns import label_columns
 from lowtone.readers.files import TABLE_SUFFIXES
-from lowtone.readers.interviews import unknown_participants, with_turns
+from lowtone.readers.interviews import with_turns
 from lowtone.readers.options import DEFAULT_OPTIONS, ReadOptions, channel_index, speaker_key
 from lowtone.readers.paths import PathFinder
 from lowtone.readers.tables import Table, read_table
@@ -39,8 +40,7 @@ _SPLITS: dict[str, Split] = {
 
 def load_study(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> Study:
     """A folder with a manifest, or the manifest itself. A bad row becomes one of the study's `problems`."""
-    study = read_manifest(Path(path), options)
-    return replace(study, problems=(*study.problems, *unknown_participants(study.interviews, options)))
+    return review_roles(read_manifest(Path(path), options), options)
 
 
 def read_manifest(path: Path, options: ReadOptions) -> Study:

@@ -16,7 +16,8 @@ _KINDS = (
 )
 # What Zoom and recognisers add to the stem that one meeting's files share.
 _ADDED = re.compile(
-    rf"(?:[-_. ](?:transcript|audio)|\.cc|_(?:gallery_|as_|avo_|gvo_)?\d{{3,4}}x\d{{3,4}}|{'|'.join(map(re.escape, MEDIA_SUFFIXES))})$",
+    rf"(?:[-_. ](?:transcript|audio)|\.cc|_(?:gallery_|as_|avo_|gvo_)?\d{{3,4}}x\d{{3,4}}|"
+    rf"{'|'.join(map(re.escape, MEDIA_SUFFIXES))})$",
     re.IGNORECASE,
 )
 

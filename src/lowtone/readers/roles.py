@@ -11,6 +11,8 @@ from lowtone.readers.questions import count_questions, find_participant
 from lowtone.readers.text import quoted
 from lowtone.study import Interview, Problem, Role, Turn
 
+# A message's first line goes into shared reports, so names and words stand on the lines after it.
+INFERRED = "Roles were inferred from who asks the questions. If they are wrong, pass --participant NAME."
 _REMEDY = "Pass --participant NAME, or fill the manifest's participant column."
 _MOST_UNNAMED = 0.3  # share of the rows
 
@@ -46,7 +48,7 @@ def assign_roles(turns: Sequence[Turn], options: ReadOptions = DEFAULT_OPTIONS, 
     keep = not any(stated.get(speaker) == "participant" for speaker in told)
     known = _by_name(speakers) | (stated if keep else {}) | told
     if participant and "participant" not in known.values() and len(speakers) > 1:
-        return _refuse(turns, speakers, f"No speaker is called {quoted(participant)}, as the participant column says.")
+        return _refuse(turns, speakers, "No speaker has the name that the participant column gives.")
     return _complete(turns, speakers, known, sure=bool(told or stated), keep=keep)
 
 
@@ -64,9 +66,7 @@ def _complete(turns: Sequence[Turn], speakers: list[str], known: dict[str, Role]
     else:
         asked = count_questions(turns)
         counts = ", ".join(f"{speaker} {asked[speaker]}" for speaker in open_)
-        note = (
-            f"{chosen} is taken as the participant, from who asks the questions ({counts}). If not, pass --participant."
-        )
+        note = f"{INFERRED}\n    {chosen} is taken as the participant. Turns with questions: {counts}."
     roles = known | {speaker: "participant" if speaker == chosen else "interviewer" for speaker in open_}
     plain = not open_ and all(role_of_name(name) and speaker_key(name) not in DOUBTFUL_NAMES for name in speakers)
     if not (sure or plain or note) and len(speakers) == 2:
@@ -109,7 +109,7 @@ def _apply(turns: Sequence[Turn], roles: dict[str, Role], note: str | None = Non
         message = f"{len(unnamed)} of {len(turns)} turns name no speaker, from turn {unnamed[0]} on"
         if len(unnamed) > max(1, _MOST_UNNAMED * len(turns)):
             return Roles(decided, refusal=f"{message}. Fill in the speaker of every row.")
-        note = f"{note + ' ' if note else ''}{message}; they do not count as the participant's."
+        note = f"{message}; they do not count as the participant's. {note or ''}".rstrip()
     return Roles(decided, note)
 
 

@@ -105,5 +105,5 @@ def _library_errors(path: Path, kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(
-            f"{path} is not a readable {kind} file ({str(error)[:200]}). Remove any password and save it again, or as CSV."
+            f"{path} is not a readable {kind} file ({str(error)[:200]}). Remove any password and save it again."
         ) from error

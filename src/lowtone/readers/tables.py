@@ -85,13 +85,15 @@ def read_grid(path: Path, *, encoding: str | None = None) -> list[list[str]]:
 
 
 def find_header(rows: NumberedRows, keys: Collection[str]) -> int:
-    """Of the first rows, the earliest that is about as wide as the table and has the most expected headings."""
+    """Of the first rows, the earliest with the most expected headings, words for cells, and the table's width."""
     top = [cells for _, cells in rows[:HEADER_WITHIN]]
     filled = [sum(map(bool, cells)) for cells in top]
     usual = sorted(filled)[len(filled) * 3 // 4]
 
-    def rank(index: int) -> tuple[int, bool, int]:
-        return _hits(top[index], keys) if filled[index] > usual / 2 else 0, filled[index] >= 0.75 * usual, -index
+    def rank(index: int) -> tuple[int, bool, bool, int]:
+        is_wide = filled[index] > usual / 2
+        has_numbers = 4 * sum(cell[:1].isdigit() for cell in top[index]) > filled[index]
+        return _hits(top[index], keys) * is_wide, is_wide and not has_numbers, filled[index] >= 0.75 * usual, -index
 
     return max(range(len(top)), key=rank)
 

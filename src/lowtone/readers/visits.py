@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 from lowtone.errors import InputError
 from lowtone.readers.cells import parse_number, with_decimal_point
@@ -17,6 +17,7 @@ _DATE_AND_TIME = re.compile(
 _FIRST_VISIT = re.compile(r"baseline|base|bl|pre|pretest|intake", re.I)
 _COUNTED_VISIT = re.compile(r"([^\W\d_]*)[-_ .]*(\d{1,4})")
 _ARM = re.compile(r"_arm_\d+$| \(Arm \d+.*\)$")  # REDCap's event names
+_SERIAL_ORIGIN, _SERIAL_DAYS = date(1899, 12, 30), (30_000, 60_000)  # dates that lost their spreadsheet format
 _DAYS = {"day": 1, "week": 7, "wk": 7, "month": 30, "year": 365}
 
 _VISIT_WORD = (
@@ -64,13 +65,18 @@ def suggested_people(ids: Iterable[str]) -> dict[str, list[str]]:
 
 def _numbers(cells: Sequence[str]) -> list[str] | None:
     numbers = [parse_number(cell) for cell in with_decimal_point(cells)]
-    return None if None in numbers else [f"{number:.15g}" for number in numbers]
+    known = [number for number in numbers if number is not None]
+    if len(known) < len(cells):
+        return None
+    if all(_SERIAL_DAYS[0] < number < _SERIAL_DAYS[1] and number.is_integer() for number in known):
+        return [(_SERIAL_ORIGIN + timedelta(number)).isoformat() for number in known]
+    return [f"{number:.15g}" for number in known]
 
 
 def _dates(cells: Sequence[str]) -> list[str] | None:
     day_first = [_date(cell, "%d %m %Y", "%d %m %y") for cell in cells]
     month_first = [_date(cell, "%m %d %Y", "%m %d %y") for cell in cells]
-    readings = [[date for date in dates if date] for dates in (day_first, month_first) if all(dates)]
+    readings = [[day for day in dates if day] for dates in (day_first, month_first) if all(dates)]
     if len(readings) == 2:
         for cell, one, other in zip(cells, *readings, strict=True):
             if one != other and "." not in cell:  # 01.02.2024 is day first wherever it is written

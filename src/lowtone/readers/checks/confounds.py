@@ -46,8 +46,8 @@ def tracking_problems(
                 yield Problem(
                     None,
                     "warning",
-                    f"The recordings' {name} tracks {column}: {detail} goes with {'higher' if r > 0 else 'lower'} scores "
-                    f"(rank correlation {r:.2f} over {people} people). A speech model may learn that, not the voice.",
+                    f"The recordings' {name} tracks {column}: {detail} goes with {'higher' if r > 0 else 'lower'} "
+                    f"scores (rank correlation {r:.2f}, {people} people). A speech model may learn that instead.",
                 )
 
 

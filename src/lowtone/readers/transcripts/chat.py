@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from lowtone.readers.names import role_of_name
-from lowtone.readers.text import read_text
+from lowtone.readers.text import read_text, tidy
 from lowtone.study import Role, Turn
 
 _UTTERANCE = re.compile(r"\*([^:\n]{1,60}):(.*)", re.DOTALL)
@@ -15,7 +15,7 @@ _CODES = (
     (r"\[[^\[\]]*\]|\([\d:.]+\)", " "),  # comments, retracing marks and pauses
     (r"(?<!\S)(?:&[=*{}]\S*|0\S*|www)(?!\S)", " "),  # events, and words that were not said
     (r"(?<!\S)\+\S*?([.?!]?)(?!\S)", r"\1"),  # linkers and special endings
-    (r"(?<!\S)&[-+~]?|(?<=\w)@[\w:$]+|(?<=\w)[:^]+|[<>()⌈⌉⌊⌋↑↓⇗↗→↘⇘∆∇°≈≋‡„]", ""),
+    (r"(?<!\S)&[-+~]?|(?<=\w)@[\w:$]+|(?<=[^\W\d])[:^]+|[<>()⌈⌉⌊⌋↑↓⇗↗→↘⇘∆∇°≈≋‡„]", ""),
     (r"(?<=\w)[_+](?=\w)", " "),
     (r"(?<!\s)\s+(?=[.?!,](?:\s|$))", ""),
 )
@@ -29,7 +29,7 @@ def read_chat(path: Path, encoding: str | None) -> list[Turn]:
         if utterance := _UTTERANCE.match(record.lstrip()):
             speaker, text = utterance[1].strip(), utterance[2].removesuffix("```")
             times = [int(time) / 1000 for bullet in _BULLET.findall(text) for time in bullet if time]
-            text = _BULLET.sub(" ", text)
+            text = tidy(_BULLET.sub(" ", text))
             for pattern, replacement in _CODES:
                 text = re.sub(pattern, replacement, text)
             start, end = (times[0], times[-1]) if times else (None, None)

@@ -1,5 +1,6 @@
 """What a transcriber added to the words. It is dropped in the same way whatever the file's format."""
 
+import html
 import re
 
 from lowtone.readers.text import tidy
@@ -20,6 +21,7 @@ _ANNOTATION = re.compile(
     re.IGNORECASE,
 )
 _MAY_BE_ANNOTATED = re.compile(r"[<\[【(（*#_]|[xX]{3}|[yY]{3}")
+_ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.](?: |$))")
 # Chinese, Japanese and Thai put no space between words, so a line break inside a sentence is not one either.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
@@ -27,11 +29,16 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{
 
 def clean_text(text: str) -> str:
     """The words alone; empty where nothing but annotations and punctuation was there."""
-    text = tidy(text)
+    text = tidy(unescape(text))
     if _MAY_BE_ANNOTATED.search(text) and (bare := _ANNOTATION.sub(" ", text)) != text:
         text = _SPACE_BEFORE_STOP.sub("", " ".join(bare.split()))
         return text if any(character.isalnum() for character in text) else ""
     return text
+
+
+def unescape(text: str) -> str:
+    """`&amp;` and its kind, which WebVTT requires and pasted text has. `R&D` and `&copy that` stay."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
 def join_lines(lines: list[str]) -> str:

@@ -102,16 +102,17 @@ def _with_headings_joined(lines: list[_Line]) -> list[_Line]:
     """A time or a name that stands alone on its line belongs to the words under it."""
     alone = Counter(line.text for line in lines if not line.label)
     # `Yes` also stands alone and recurs, but a name is followed by words, and with the other names it opens every turn.
-    names = {text for text, count in alone.items() if count > 1 and looks_like_name(text) and text[-1] not in ".,…"}
-    timed_names = {line.text for line, under in pairwise(lines) if line.start is not None and under.start is None}
+    names = {text for text, count in alone.items() if count > 1 and _is_bare_name(text)}
+    # Older Teams documents: a time range, then a name, then the words.
+    for time, name, words in zip(lines, lines[1:], lines[2:], strict=False):
+        if not time.text and name.start is None and words.start is None and _is_bare_name(name.text):
+            name.label, name.words = name.text, []
     if len(names) < 2 or sum(alone[name] for name in names) < 0.25 * sum(bool(line.text) for line in lines):
         names = set()
     unlabelled = sum(alone.values()) > len(lines) / 2
     joined: list[_Line] = []
     for line in lines:
-        is_name = (
-            line.text in names or role_of_name(line.text) or (line.text in timed_names and _is_timed_name(line.text))
-        )
+        is_name = line.text in names or role_of_name(line.text)
         if not line.label and unlabelled and is_name and not (joined and joined[-1].label and not joined[-1].words):
             line.label, line.words = line.text.strip("*"), []
         above = joined[-1] if joined else None
@@ -128,7 +129,7 @@ def _with_headings_joined(lines: list[_Line]) -> list[_Line]:
     return [line for line in joined if line.text]
 
 
-def _is_timed_name(text: str) -> bool:
+def _is_bare_name(text: str) -> bool:
     return looks_like_name(text) and text[-1] not in ".,…"
 
 
@@ -144,7 +145,7 @@ def _without_preamble(lines: list[_Line]) -> list[_Line]:
     first = labelled[0]
     for index, following in pairwise(labelled):
         label, words = lines[index].label or "", join_lines(lines[index].words)
-        is_value = lines[index].start is None and looks_like_name(words) and words[-1] not in ".,…"
+        is_value = lines[index].start is None and _is_bare_name(words)
         if _DETAILS.fullmatch(label) or (recurring > 1 and counts[speaker_key(label)] == 1 and is_value):
             first = following
         elif not is_value:

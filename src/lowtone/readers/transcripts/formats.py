@@ -1,5 +1,7 @@
 """One transcript file as turns. A new format is one module and one line here."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from lowtone.readers.files import TABLE_SUFFIXES
 from lowtone.readers.options import speaker_key
 from lowtone.readers.text import tidy
 from lowtone.readers.transcripts import chat, dialogue, elan, subtitles, table, textgrid, whisper, word
-from lowtone.readers.transcripts.cleaning import clean_text
+from lowtone.readers.transcripts.cleaning import clean_text, unescape
 from lowtone.study import Turn
 
 FORMATS: dict[str, Callable[[Path, str | None], list[Turn]]] = {
@@ -41,21 +43,18 @@ def read_transcript(path: Path, *, encoding: str | None = None) -> tuple[Turn, .
 def finish_turns(turns: Sequence[Turn], place: str) -> tuple[Turn, ...]:
     """What every format shares: the limits, clean words, and one spelling for each speaker."""
     limits.require_at_most(len(turns), limits.MAX_TURNS, "turns", place)
-    spellings: dict[str, str] = {}
-    names = {
-        raw: spellings.setdefault(speaker_key(tidy(raw)), tidy(raw)) for raw in dict.fromkeys(t.speaker for t in turns)
-    }
-    limits.require_at_most(len(spellings), limits.MAX_SPEAKERS, "speakers", place)
+    names = _spellings(turns)
+    limits.require_at_most(len(set(names.values())), limits.MAX_SPEAKERS, "speakers", place)
     finished = []
     for number, turn in enumerate(turns, 1):
         if len(turn.text) + len(turn.speaker) > limits.MAX_TURN_CHARACTERS:
             limits.require_at_most(float("inf"), limits.MAX_TURN_CHARACTERS, "characters", f"{place}, turn {number}")
         start, end = turn.start, None if turn.start is None else turn.end
         if start is not None and not 0 <= start <= (start if end is None else end) <= limits.MAX_HOURS * 3600:
+            times = f"{start:g} s" + ("" if end is None else f" to {end:g} s")
             raise InputError(
-                f"{place}, turn {number} runs from {start:g} s{'' if end is None else f' to {end:g} s'}. Times must run "
-                f"forwards, within the limit of {limits.MAX_HOURS} hours. If they are milliseconds, call the columns "
-                "start_ms and end_ms."
+                f"{place}, turn {number} runs from {times}. Times must run forwards, within the limit of "
+                f"{limits.MAX_HOURS} hours. If they are milliseconds, call the columns start_ms and end_ms."
             )
         finished.append(Turn(names[turn.speaker], clean_text(turn.text), start, end, turn.role, turn.relevant))
     if not any(turn.text or (turn.speaker and turn.start is not None) for turn in finished):
@@ -63,3 +62,11 @@ def finish_turns(turns: Sequence[Turn], place: str) -> tuple[Turn, ...]:
             f"{place} is an empty transcript: no speech was found in it. Export it again, or leave it out."
         )
     return tuple(finished)
+
+
+def _spellings(turns: Sequence[Turn]) -> dict[str, str]:
+    """Each speaker's name in its commonest spelling."""
+    chosen: dict[str, str] = {}
+    written = Counter(turn.speaker for turn in turns).most_common()
+    names = {raw: tidy(unicodedata.normalize("NFKC", unescape(raw))).rstrip(" :.") for raw, _ in written}
+    return {raw: chosen.setdefault(speaker_key(name), name) for raw, name in names.items()}

@@ -52,7 +52,7 @@ def _refuse_swapped_speakers(files: Sequence[Turns], place: str) -> None:
     swapped = {speaker for speaker, role in roles if role == "participant" and (speaker, "interviewer") in roles}
     if swapped and not stated and all(len({turn.speaker for turn in turns}) > 1 for turns in files):
         raise InputError(
-            f"{place}: {min(swapped)} asks the questions in one part and answers them in another. "
+            f"{place}: a speaker asks the questions in one part and answers them in another. "
             "Give each person the same name in every part."
         )
 

@@ -1,8 +1,8 @@
 """WebVTT (Zoom, Teams) and SRT. The speaker is a `<v Name>` tag, or `Name:` wherever it changes."""
 
-import html
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from lowtone.errors import InputError
@@ -18,6 +18,7 @@ _VOICE = re.compile(r"<v(?:\.[^ <>]{1,80})? ([^<>]{1,200})>", re.IGNORECASE)
 _STYLING = re.compile(r"</?(?:[vcibu]|ruby|rt|lang|font)(?:[ .][^<>]{0,200})?>|<[\d:.]{4,16}>|\{\\[^{}]{0,80}\}", re.I)
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?: |$)")
 _BROKEN_TIMING = re.compile(r"\d[\d:.,; ]{0,20}-+ ?>|--> ?\d")
+_MOST_UNNAMED = 0.1
 
 
 @dataclass
@@ -32,10 +33,17 @@ def read_subtitles(path: Path, encoding: str | None) -> list[Turn]:
     if any(_VOICE.search(line) for cue in cues for line in cue.lines):
         return [turn for cue in cues for turn in _voiced_turns(cue)]
     texts = [[split_label(_plain(line)) for line in cue.lines] for cue in cues]
-    speakers = speakers_among([lines[0][0] for lines in texts] + [n for ls in texts for n, _ in ls[1:] if n])
+    openers = [lines[0][0] for lines in texts]
+    speakers = speakers_among(openers + [label for lines in texts for label, _ in lines[1:] if label])
+    # Zoom names every cue, by whatever name people gave themselves, and leaves it out only when it cannot tell.
+    names_every_cue = bool(speakers) and openers.count(None) <= _MOST_UNNAMED * len(openers)
+    if names_every_cue:
+        speakers |= {label for label in openers if label}
+    repeats_names = names_every_cue and any(one and one == other for one, other in pairwise(openers))
     turns, speaker = [], ""
     for cue, lines in zip(cues, texts, strict=True):
         said: list[tuple[str, list[str]]] = []
+        speaker = "" if repeats_names else speaker
         for raw, (label, words) in zip(cue.lines, lines, strict=True):
             if label in speakers or not said:
                 speaker = label if label and label in speakers else speaker
@@ -57,9 +65,8 @@ def _cues(text: str, path: Path) -> list[_Cue]:
             require_at_most(len(cues), MAX_TURNS, "turns", path)
             skipping = False
         elif _BROKEN_TIMING.search(line[:60]):
-            raise InputError(
-                f"{path}, line {index + 1}: {quoted(line)} is not a time range. Write it as 00:01:02.500 --> 00:01:04.000."
-            )
+            remedy = "Write it as 00:01:02.500 --> 00:01:04.000."
+            raise InputError(f"{path}, line {index + 1}: {quoted(line, 32)} is not a time range. {remedy}")
         elif after_blank and _NOT_A_CUE.match(line):
             skipping = True
         elif (
@@ -89,5 +96,4 @@ def _voiced_turns(cue: _Cue) -> list[Turn]:
 
 
 def _plain(text: str) -> str:
-    # A numeric reference of thousands of digits is an error in `unescape`.
-    return html.unescape(re.sub(r"&#\d{9,}", "", _STYLING.sub("", text))).strip()
+    return _STYLING.sub("", text).strip()
