@@ -9,14 +9,14 @@ from typing import NamedTuple
 from lowtone.errors import LowtoneError, UsageError
 from lowtone.progress import progress
 from lowtone.readers import ReadOptions, load_inputs
+from lowtone.readers.casting import review_roles
 from lowtone.readers.files import MEDIA_SUFFIXES, list_files
-from lowtone.readers.interviews import unknown_participants
 from lowtone.readers.manifest import find_table
 from lowtone.readers.transcripts import transcript_csv
 from lowtone.speech.catalogue import TranscribeOptions
 from lowtone.speech.files import origin, transcript_path, with_made_turns
 from lowtone.storage import atomic_file, write_text
-from lowtone.study import Interview, Problem, Turn
+from lowtone.study import Interview, Problem, Study, Turn
 
 
 class Outcome(NamedTuple):
@@ -85,8 +85,8 @@ def _transcribe_to(
 
     turns, seconds, language = transcribe(interview, settings)
     made, problems = with_made_turns(interview, turns, options, path)
-    if len({turn.speaker for turn in turns}) > 1 and (slips := unknown_participants([made], options)):
-        made, problems = replace(made, turns=turns), slips
+    if slips := review_roles(Study((made,)), options).problems:
+        made, problems = replace(made, turns=turns), list(slips)
     # Wherever a kill falls, a receipt never stands beside a transcript of another origin.
     with atomic_file(path, overwrite=overwrite) as draft:
         draft.write_text(transcript_csv(made.turns), encoding="utf-8", newline="")

@@ -7,7 +7,7 @@ from typing import Literal
 from lowtone.errors import InputError
 from lowtone.progress import log, progress
 from lowtone.readers import ReadOptions
-from lowtone.readers.interviews import unknown_participants
+from lowtone.readers.casting import review_roles
 from lowtone.readers.transcripts import read_transcript, transcript_csv
 from lowtone.speech.catalogue import DEFAULT_WHISPER, TranscribeOptions
 from lowtone.speech.files import origin, transcript_path, with_made_turns
@@ -40,7 +40,8 @@ def complete_transcripts(
         settings.prepare()
         task = "Transcribing" if need == "words" else "Finding who speaks when in"
         log.info(f"{task} {new} recording{'s' * (new > 1)}." + (f" The result is kept in {keep}." if keep else ""))
-    heard, completed, problems = [], {}, list(study.problems)
+    named = {interview.id: interview for interview in study.interviews if interview.turns}
+    completed, problems = {}, []
     for interview in progress(lacking, "Listening", unit="interview"):
         try:
             if path := kept[interview.id]:
@@ -51,12 +52,11 @@ def complete_transcripts(
             problems.append(Problem(interview.id, "error", str(error)))
             continue
         problems += found
-        if any(turn.role != "participant" for turn in made.turns):
-            heard.append(made)
+        named[interview.id] = made
         completed[interview.id] = made if need == "words" else _with_times(interview, made)
-    problems += unknown_participants([*heard, *(i for i in study.interviews if heard and i.turns)], options)
+    reviewed = review_roles(Study(tuple(named.values()), tuple(problems)), options).problems
     interviews = tuple(completed.get(interview.id, interview) for interview in study.interviews)
-    return replace(study, interviews=interviews, problems=tuple(dict.fromkeys(problems)))
+    return replace(study, interviews=interviews, problems=tuple(dict.fromkeys((*study.problems, *reviewed))))
 
 
 def _lacks(interview: Interview, need: Need) -> bool:

@@ -19,8 +19,8 @@ def with_made_turns(
     """Give the rows their roles. `path` is where the user can correct them."""
     made, problems = with_turns(interview, lambda: turns, options)
     if path:
-        advice = f"The transcript is {path}; its role column can be corrected."
-        problems = [replace(p, message=p.message + (" ", "\n")["\n" in p.message] + advice) for p in problems]
+        advice = f"\n    The transcript is {path}; its role column can be corrected."
+        problems = [replace(p, message=p.message + advice) for p in problems]
     asked = count_questions(turns).total()
     if len({turn.speaker for turn in turns}) == 1 and asked >= max(_MANY_QUESTIONS, _QUESTION_SHARE * len(turns)):
         message = (

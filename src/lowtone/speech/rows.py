@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from lowtone.study import Turn
 
 _SENTENCE_END = re.compile(r"(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\.\.)[.!?。！？؟।][\"'”»)]*$")
 _LONG_PAUSE, _LONG_ROW = 3.0, 30.0  # seconds; either ends a row before its sentence does
+_MARGIN = 0.24
 
 
 class Word(NamedTuple):
@@ -47,6 +49,18 @@ def make_rows(cells: Cells, voices: NDArray[np.intp], names: Sequence[str], word
         start, end = (round(int(cell) * CELL_SECONDS, 2) for cell in (cells[first], cells[stop - 1] + 1))
         rows.append(Turn(names[voices[first]], text, start, end))
     return rows
+
+
+def widened(rows: Sequence[Turn], seconds: float) -> list[Turn]:
+    """With room for the soft start and end of speech, which voice activity misses. Rows are sorted by start."""
+    starts = np.array([row.start for row in rows], float)
+    ends = np.array([row.end for row in rows], float)
+    said_until = np.maximum.accumulate(ends)
+    room = np.clip((starts[1:] - said_until[:-1]) / 2, 0, _MARGIN)
+    starts = np.maximum(starts - [_MARGIN, *room], 0)
+    ends = np.minimum(ends + np.array([*room, _MARGIN]) * (ends == said_until), int(seconds * 100) / 100)
+    times = np.round([np.minimum(starts, ends), ends], 2).T.tolist()
+    return [replace(row, start=start, end=end) for row, (start, end) in zip(rows, times, strict=True)]
 
 
 def nearest_cells(cells: Cells, seconds: Sequence[float]) -> NDArray[np.intp]:

@@ -12,7 +12,7 @@ from lowtone.readers.transcripts.formats import finish_turns
 from lowtone.speech.catalogue import TranscribeOptions, language_code, whisper_name
 from lowtone.speech.channels import channel_name, speaker_channels
 from lowtone.speech.recognition import recognise
-from lowtone.speech.rows import Word, make_rows
+from lowtone.speech.rows import Word, make_rows, widened
 from lowtone.speech.speakers import split_voices
 from lowtone.speech.track import CELL_SECONDS, FileSource, Track, listen
 from lowtone.speech.voices import load_voice_encoder
@@ -45,8 +45,7 @@ def transcribe(interview: Interview, options: TranscribeOptions, *, need_words: 
     place = ", ".join(map(str, interview.audio))
     if not turns or (need_words and not any(turn.text for turn in turns)):
         raise InputError(f"{place} has too little speech to transcribe. Check the recording and its channel.")
-    inside = [replace(turn, end=min(turn.end or 0, int(seconds * 1000) / 1000)) for turn in turns]
-    return Transcript(finish_turns(inside, place), seconds, listener.language)
+    return Transcript(finish_turns(widened(turns, seconds), place), seconds, listener.language)
 
 
 class _Listener:
