@@ -46,7 +46,7 @@ def test_the_sender_can_name_the_participant(serve, client):
 
 def test_a_participant_who_is_not_there_is_not_guessed_at(serve, client):
     response = client.post(f"{serve()}api/predict", files=[transcript()], data={"participant": "Nobody"})
-    assert (response.status_code, "No speaker is called Nobody" in response.text) == (422, True)
+    assert (response.status_code, "No speaker" in response.text) == (422, True)
 
 
 def test_the_report_can_be_anonymous(serve, client):

@@ -13,8 +13,9 @@ from filelock import FileLock
 
 from lowtone.errors import InputError
 from lowtone.readers import ReadOptions
+from lowtone.readers.casting import review_roles
 from lowtone.readers.files import MEDIA_SUFFIXES, TRANSCRIPT_SUFFIXES
-from lowtone.readers.interviews import unknown_participants, with_turns
+from lowtone.readers.interviews import with_turns
 from lowtone.readers.transcripts import read_transcript
 from lowtone.study import Interview, Study
 
@@ -51,7 +52,7 @@ class Saved:
             return Study((interview,))
         read = partial(read_transcript, transcript, encoding=options.encoding)
         interview, problems = with_turns(interview, read, options)
-        return Study((interview,), (*unknown_participants([interview], options), *problems))
+        return review_roles(Study((interview,), tuple(problems)), options)
 
     def in_senders_words(self, message: str) -> str:
         for kind, path in self.paths.items():
