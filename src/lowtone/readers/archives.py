@@ -3,12 +3,10 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml.ElementTree import iterparse
+from xml.etree.ElementTree import Element, ParseError, fromstring
+from xml.parsers import expat
 
 from lowtone.errors import InputError
 from lowtone.readers import limits
@@ -28,6 +26,10 @@ def open_office_file(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
             limits.require_at_most(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked", path)
             if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
                 raise zipfile.BadZipFile("unusual compression")
+            guard = XmlGuard(path)
+            for member in members:
+                with archive.open(member) as file:
+                    guard.vet(file.read(member.file_size))
             yield archive
     except _ZIP_ERRORS as error:
         raise InputError(
@@ -35,18 +37,38 @@ def open_office_file(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
         ) from error
 
 
-def parse_xml(file: IO[bytes] | IO[str], path: Path) -> Element:
-    """Entities and outside references are refused."""
-    depth = elements = 0
+def parse_xml(data: bytes, path: Path) -> Element:
+    """For bytes that passed `XmlGuard`."""
     try:
-        for event, element in iterparse(file, ("start", "end")):
-            if event == "start":
-                depth, elements = depth + 1, elements + 1
-                if depth > limits.MAX_NESTING:
-                    raise ParseError(f"nested deeper than the limit of {limits.MAX_NESTING} levels")
-                limits.require_at_most(elements, limits.MAX_XML_ELEMENTS, "XML elements", path)
-            else:
-                depth, root = depth - 1, element
+        return fromstring(data)
     except (ParseError, ValueError, LookupError) as error:
         raise InputError(f"{path} holds XML that cannot be read ({error}). Save it again.") from error
-    return root
+
+
+class XmlGuard:
+    """Counts a file's XML before a tree is built of it, and refuses entities, which can expand or name other files."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._depth = self._elements = 0
+
+    def vet(self, data: bytes) -> None:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.EndElementHandler = self._enter, self._leave
+        parser.StartDoctypeDeclHandler = self._refuse_doctype
+        self._depth = 0
+        with suppress(expat.ExpatError, ValueError, LookupError):  # a picture, or a fault that its reader reports
+            parser.Parse(data, True)
+
+    def _enter(self, *_: object) -> None:
+        self._depth += 1
+        self._elements += 1
+        if self._depth > limits.MAX_NESTING or self._elements > limits.MAX_ELEMENTS:
+            limits.require_at_most(self._depth, limits.MAX_NESTING, "levels of nesting", self._path)
+            limits.require_at_most(self._elements, limits.MAX_ELEMENTS, "XML elements", self._path)
+
+    def _leave(self, _: str) -> None:
+        self._depth -= 1
+
+    def _refuse_doctype(self, *_: object) -> None:
+        raise InputError(f"{self._path} holds XML that cannot be read (it declares a document type). Save it again.")

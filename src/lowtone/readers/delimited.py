@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from lowtone.errors import InputError
-from lowtone.readers.limits import MAX_COLUMNS, MAX_TABLE_BYTES, MAX_TURN_CHARACTERS
+from lowtone.readers.limits import MAX_CELLS, MAX_TURN_CHARACTERS, require_at_most
 from lowtone.storage.spreadsheet import unguard
 
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins: commas are also decimal marks and punctuation
@@ -20,13 +20,11 @@ _NOT_ROWS = re.compile(r"^(?:```\w*|\"?sep=.\"?)$", re.MULTILINE)  # a chat's co
 
 def split_rows(text: str, path: Path) -> tuple[str, Iterator[list[str]]]:
     """The separator, and the rows."""
-    csv.field_size_limit(max(csv.field_size_limit(), min(MAX_TABLE_BYTES, 2 * MAX_TURN_CHARACTERS)))
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TURN_CHARACTERS))
     text = _NOT_ROWS.sub("", text)
     sample = text[:100_000]
     separator = max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate))
-    # One row is built whole, so a line of nothing but separators is stopped before that.
-    if separator * MAX_COLUMNS * 4 in text:
-        raise InputError(f"{path} has more than the limit of {MAX_COLUMNS:,} columns. Delete the unused ones.")
+    require_at_most(text.count(separator), MAX_CELLS, "cells", path)
     quoting = csv.QUOTE_NONE if separator == "\t" and _quotes_are_text(text) else csv.QUOTE_MINIMAL
     return separator, _rows(text, separator, quoting, path)
 

@@ -14,14 +14,14 @@ _RHETORICAL = re.compile(
     r"(?:^|[,，] ?)(?:right|okay|ok|yeah|no|huh|eh|hello|sorry|pardon|what|really|oder|ne|nicht wahr|verdad|sabes|"
     r"hein|vero|sai|né|toch|да|对吧)\W*$|(?<!do )\byou know\W*$|know what i mean\W*$"
 )
-_YOU = r"(?:you|your)\b"
-# For requests, and for text with no punctuation, as recognisers and Thai write it.
-_WORDED = re.compile(
-    r"\b(?:tell me|talk me through|walk me through|describe|erzählen sie|erzähl mir|cuénteme|cuéntame|hábleme|"
-    r"parlez-moi|racontez|mi racconti|mi parli|vertel eens|расскажите)\b|请你?(?:说|讲|谈|描述)|(?:说说|谈谈|讲讲)你|ช่วยเล่า"
+_REQUEST = re.compile(
+    r"(?:^|[,.!] |\b(?:please|so|and|now|you) )(?:tell me|talk me through|walk me through|describe)\b|"
+    r"\b(?:erzählen sie|erzähl mir|cuénteme|cuéntame|hábleme|parlez-moi|racontez|mi racconti|mi parli|vertel eens)\b|"
+    r"расскажите|请你?(?:说|讲|谈|描述)|(?:说说|谈谈|讲讲)你|ช่วยเล่า"
 )
+# For text with no question marks, as some recognisers and Thai write it.
 _UNPUNCTUATED = re.compile(
-    rf"\b(?:do|did|are|were|have|would|can|could|how's|what's|how is|what is|how about|what about) {_YOU}|"
+    r"\b(?:do|did|are|were|have|would|can|could|how's|what's|how is|what is|how about|what about) your?\b|"
     r"\b(?:haben|sind|können|fühlen|waren) sie\b|\b(?:hast|bist|kannst|fühlst) du\b|\w-(?:vous|tu)\b|est-ce que|"
     r"\b(?:cómo|qué|cuándo|cuánto|dónde)\b|"
     r"[吗嗎呢](?: |$)|怎么样|怎麼樣|有没有|是不是|(?:です|ます|した)か(?: |$)|(?:나요|까요|습니까)(?: |$)|"
@@ -73,7 +73,7 @@ def count_questions(turns: Sequence[Turn]) -> Counter[str]:
 
 
 def _asks(text: str, punctuated: bool) -> bool:
-    if _WORDED.search(text) or (not punctuated and _UNPUNCTUATED.search(text)):
+    if _REQUEST.search(text) or (not punctuated and _UNPUNCTUATED.search(text)):
         return True
     return any(_MARK.search(s) and not _RHETORICAL.search(s.strip()[-60:]) for s in _SENTENCE.findall(text))
 

@@ -11,14 +11,13 @@ from typing import Any
 
 from lowtone.errors import InputError
 from lowtone.readers import limits
+from lowtone.readers.archives import open_office_file
 
 Sheet = Iterator[list[str]]
 
 
 def read_xlsx(path: Path) -> Iterator[Sheet]:
     import openpyxl
-
-    from lowtone.readers.archives import open_office_file
 
     with open_office_file(path, "Excel"), path.open("rb") as file, _library_errors(path, "Excel"):
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets

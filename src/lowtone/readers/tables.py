@@ -138,11 +138,10 @@ def _sheets(path: Path, encoding: str | None) -> Iterator[tuple[str, NumberedRow
         for number, raw in enumerate(sheet, 1):
             cell_count += len(raw) or 1
             limits.require_at_most(cell_count, limits.MAX_CELLS, "cells", path)
+            if any(raw[limits.MAX_COLUMNS :]):
+                limits.require_at_most(len(raw), limits.MAX_COLUMNS, "columns", path)
             if any(raw) and any(cells := [tidy(cell) if cell else "" for cell in raw]):
                 limits.require_at_most(len(rows), limits.MAX_ROWS, "rows", path)
-                limits.require_at_most(
-                    len(cells) if any(cells[limits.MAX_COLUMNS :]) else 0, limits.MAX_COLUMNS, "columns", path
-                )
                 rows.append((number, cells))
         if rows:
             yield separator, rows

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lowtone.errors import InputError
 from lowtone.progress import log
-from lowtone.readers.limits import MAX_TRANSCRIPT_BYTES, require_file
+from lowtone.readers.limits import MAX_LINES, MAX_TRANSCRIPT_BYTES, require_at_most, require_file
 
 # What Windows, macOS and spreadsheets really save. Fewer candidates make fewer wrong guesses on a short file.
 _ENCODINGS = (
@@ -39,7 +39,9 @@ def read_text(path: Path, encoding: str | None = None, *, max_bytes: int = MAX_T
         raise InputError(f"{path} cannot be read ({error.strerror}). Check the file's permissions.") from error
     if not encoding and found and not text.isascii() and not found.lower().startswith("utf"):
         _announce(found)
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    require_at_most(text.count("\n"), MAX_LINES, "lines", path)
+    return text
 
 
 @cache

@@ -13,6 +13,8 @@ ID = ("id", "interview id", "record id")
 
 class TurnsFile:
     def __init__(self, table: Table) -> None:
+        if not table.rows:
+            raise InputError(f"{table.path} has headings and no rows. Export it again, or delete it.")
         self.path = table.path
         self._columns = TurnColumns(table)
         self.rows: dict[str, list[int]] = defaultdict(list)

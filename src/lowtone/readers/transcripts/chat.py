@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from lowtone.readers.limits import MAX_TURNS, require_at_most
 from lowtone.readers.names import role_of_name
 from lowtone.readers.text import read_text, tidy
 from lowtone.study import Role, Turn
@@ -23,6 +24,7 @@ _CODES = (
 
 def read_chat(path: Path, encoding: str | None) -> list[Turn]:
     records = re.split(r"\n(?=[*%@])", read_text(path, encoding))
+    require_at_most(sum(record.startswith("*") for record in records), MAX_TURNS, "turns", path)
     roles = _declared_roles(records)
     turns = []
     for record in records:

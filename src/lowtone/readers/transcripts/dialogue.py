@@ -54,7 +54,7 @@ def read_plain_text(path: Path, encoding: str | None) -> list[Turn]:
 
 
 def dialogue_turns(raw_lines: Sequence[str], path: Path, encoding: str | None = None) -> list[Turn]:
-    require_at_most(len(raw_lines), 10 * MAX_TURNS, "lines", path)
+    require_at_most(len(raw_lines) - raw_lines.count(""), 3 * MAX_TURNS, "lines of text", path)
     if table := table_in_lines(raw_lines, path, encoding):
         return table_turns(table)
     texts = ["\t".join(filter(None, map(tidy, line.split("\t")))) for line in raw_lines]

@@ -4,6 +4,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from lowtone.errors import InputError
+from lowtone.readers.archives import XmlGuard, parse_xml
 from lowtone.readers.cells import parse_number
 from lowtone.readers.limits import MAX_TRANSCRIPT_BYTES, require_file
 from lowtone.readers.names import role_of_name
@@ -12,11 +13,10 @@ from lowtone.study import Turn
 
 
 def read_elan(path: Path, encoding: str | None) -> list[Turn]:
-    from lowtone.readers.archives import parse_xml
-
     require_file(path, MAX_TRANSCRIPT_BYTES)
-    with path.open("rb") as file:
-        document = parse_xml(file, path)
+    data = path.read_bytes()
+    XmlGuard(path).vet(data)
+    document = parse_xml(data, path)
     times, latest = {}, 0.0
     for slot in document.iter("TIME_SLOT"):
         # Slots are in order, and one that is not aligned has no value.

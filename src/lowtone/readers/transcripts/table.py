@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lowtone.errors import InputError
 from lowtone.readers.cells import parse_clock, parse_number
+from lowtone.readers.limits import MAX_TURNS, require_at_most
 from lowtone.readers.names import role_of_name
 from lowtone.readers.tables import HEADER_WITHIN, Table, make_table, read_table
 from lowtone.readers.text import quoted, tidy
@@ -83,6 +84,7 @@ def table_in_lines(lines: Sequence[str], path: Path, encoding: str | None) -> Ta
 
 
 def table_turns(table: Table) -> list[Turn]:
+    require_at_most(len(table.rows), MAX_TURNS, "turns", table.path)
     return TurnColumns(table).turns(range(len(table.rows)))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from lowtone.errors import InputError
 from lowtone.readers.cells import parse_clock, parse_number
+from lowtone.readers.limits import MAX_ELEMENTS, MAX_TURNS, require_at_most
 from lowtone.readers.text import read_text
 from lowtone.study import Turn
 
@@ -13,8 +14,10 @@ _LISTS = ("segments", "chunks", "transcription")
 
 
 def read_whisper(path: Path, encoding: str | None) -> list[Turn]:
+    text = read_text(path, encoding)
+    require_at_most(text.count("{") + text.count("["), MAX_ELEMENTS, "JSON elements", path)
     try:
-        document = json.loads(read_text(path, encoding), strict=False)
+        document = json.loads(text, strict=False)
     except RecursionError as error:
         raise InputError(f"{path} is nested too deeply to be a transcript. Export it again.") from error
     except ValueError as error:
@@ -24,6 +27,7 @@ def read_whisper(path: Path, encoding: str | None) -> list[Turn]:
         document = next((fields[key] for key in _LISTS if key in fields), [fields] if "text" in fields else None)
     if not isinstance(document, list):
         raise InputError(f"{path} has no list of 'segments', so it is not Whisper's output. Export it as VTT or CSV.")
+    require_at_most(len(document), MAX_TURNS, "turns", path)
     return [_turn(segment, f"{path}, segment {number}") for number, segment in enumerate(document, 1)]
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+from lowtone.readers.archives import open_office_file, parse_xml
+from lowtone.readers.limits import MAX_UNPACKED_BYTES
 from lowtone.readers.transcripts.dialogue import dialogue_turns
 from lowtone.study import Turn
 
@@ -12,13 +14,11 @@ _UNREAD = {"del", "moveFrom", "pPr", "rPr", "drawing", "pict", "AlternateContent
 
 
 def read_word(path: Path, encoding: str | None) -> list[Turn]:
-    from lowtone.readers.archives import open_office_file, parse_xml
-
     with open_office_file(path, "Word") as archive:
         # Word for the web numbers the main part.
         name = "word/document2.xml" if "word/document2.xml" in archive.namelist() else "word/document.xml"
         with archive.open(name) as file:
-            document = parse_xml(file, path)
+            document = parse_xml(file.read(MAX_UNPACKED_BYTES), path)
     return dialogue_turns("".join(_text(document)).split("\n"), path)
 
 
