@@ -116,7 +116,8 @@ def _show(imported: "Imported") -> None:
             for file in match.files
         ]
         show_table(("Interview", "Row", "Matched by", "Files"), lines)
-    show()
+    if imported.read:
+        show()
     for problem in sorted(
         imported.problems, key=lambda problem: ("repair", "warning", "error").index(problem.severity)
     ):

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,7 @@ MEDIA = "(?:" + "|".join(re.escape(suffix) for suffix in sorted(MEDIA_SUFFIXES))
 _BEST_FIRST = (*MEDIA_SUFFIXES, *TRANSCRIPT_SUFFIXES)
 _FOREIGN_ARCHIVES = (".rar", ".7z", ".bz2", ".xz")
 _NAMES_SHOWN = 20
+_MOST_THREADS = 4
 
 
 @dataclass
@@ -44,15 +46,25 @@ class Delivery:
         delivery.warn_of([delivery.name(path) for path in gone], "Broken links and special files are left out")
         found = [path for path in found if path.is_file()]
         delivery.files = [path for path in found if not is_archive(path) and wanted(delivery.rooted(path))]
-        for archive in progress([path for path in found if is_archive(path)], "Unpacking", unit="archive"):
-            with delivery.refusing(None):
-                folder = unpacked / delivery.name(archive)
-                delivery.files += unpack(archive, folder, lambda path: wanted(delivery.rooted(Path(path))))
+        delivery._unpack([path for path in found if is_archive(path)], wanted)
         foreign = [delivery.name(path) for path in found if path.suffix.lower() in _FOREIGN_ARCHIVES]
         delivery.warn_of(
             foreign, "Only zip, tar and tar.gz archives are opened; unpack these yourself if you need them"
         )
         return delivery
+
+    def _unpack(self, archives: Sequence[Path], wanted: Callable[[str], bool]) -> None:
+        pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))  # zlib works outside Python's lock
+        try:
+            jobs = [
+                pool.submit(unpack, path, self.unpacked / self.name(path), lambda name: wanted(self.rooted(Path(name))))
+                for path in archives
+            ]
+            for job in progress(jobs, "Unpacking", unit="archive"):
+                with self.refusing(None):
+                    self.files += job.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def name(self, path: Path) -> str:
         """The path below the root, with an archive as a folder: `300_P.zip/300_AUDIO.wav`."""

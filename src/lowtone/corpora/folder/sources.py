@@ -23,7 +23,8 @@ _ZOOM_VIEW = re.compile(r"(?:_(?:gallery|avo|gvo|as))?_\d{3,4}x\d{3,4}|\.cutfile
 _ZOOM_LOCAL = re.compile(r"(?:^|(?<=[/_ -]))(?:(?:audio|video)(\d{8,10})|(?:zoom|audio_only)(?:_(\d{1,2}))?)$")
 _COPY = re.compile(r" ?\((\d{1,2})\)(?=/|$)")
 _BY_PRODUCT = re.compile(
-    r"(?:^|/)Audio Record/|_separate\d+\.\w+$|(?:/|^|_saved_|_new_|new)chat(?: ?\(\d+\))?\.txt$|GMT\d{8}-\d{6}(?![^/]*transcript)[^/]*\.txt$",
+    r"(?:^|/)Audio Record/|_separate\d+\.\w+$|(?:/|^|_saved_|_new_|new)chat(?: ?\(\d+\))?\.txt$"
+    r"|GMT\d{8}-\d{6}(?![^/]*transcript)[^/]*\.txt$",
     re.IGNORECASE,
 )
 _PAPERWORK = {"notes", "note", "consent", "readme", "summary", "scores", "questionnaire", "protocol", "codebook"}
