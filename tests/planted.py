@@ -73,6 +73,14 @@ def write_voice(path, voice, take, seconds=2.0, rate=8000):
         file.writeframes((samples * 16000).astype("<i2").tobytes())
 
 
+def voice_study(folder, rows, seconds):
+    """Each row's recording is in the voice of its `subject`, who is the only speaker."""
+    for take, row in enumerate(rows):
+        write_voice(folder / f"{row['id']}.wav", row["subject"], take, seconds)
+    (folder / "times.csv").write_text(f"start,end,speaker,text\n0,{seconds},Participant,Hello.\n")
+    return write_study(folder, [row | {"audio": f"{row['id']}.wav", "transcript": "times.csv"} for row in rows])
+
+
 def interview(id_, *texts, subject=None, relevant=(), **fields):
     turns = tuple(Turn("P", text, role="participant", relevant=row in relevant) for row, text in enumerate(texts))
     return Interview(id_, subject or id_, turns, **fields)

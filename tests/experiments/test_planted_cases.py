@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from planted import ENCODER, SMALL_TEXT, text_study, write_study, write_voice
+from planted import ENCODER, SMALL_TEXT, text_study, voice_study
 
 from lowtone.experiments import Where, compare
 from lowtone.readers import load_study
@@ -58,11 +58,9 @@ def test_a_label_given_away_by_an_attribute_is_caught(tmp_path):
 
 
 def test_a_score_tied_only_to_the_voice_gives_chance(tmp_path):
-    scores, rows = np.random.default_rng(1).integers(0, 28, 20), []
-    for voice, take in np.ndindex(20, 4):
-        write_voice(tmp_path / f"{voice}-{take}.wav", voice, take, seconds=4)
-        rows.append({"id": f"{voice}-{take}", "subject": voice, "audio": f"{voice}-{take}.wav", "phq9": scores[voice]})
-    study = load_study(write_study(tmp_path, rows))
+    scores = np.random.default_rng(1).integers(0, 28, 20)
+    rows = [{"id": n, "subject": n // 4, "phq9": scores[n // 4]} for n in range(80)]
+    study = load_study(voice_study(tmp_path, rows, seconds=6))
     options = {"seeds": 1, "settings": {"modality": "speech"}, "audits": False, "where": HERE}
     result = compare(study, "phq9", "ridge", **options)
     assert (result.people, result.models["ridge"].beats_constant) == (20, False)

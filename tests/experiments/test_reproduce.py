@@ -2,7 +2,7 @@ import csv
 import json
 
 import pytest
-from planted import ENCODER, FILLERS, PLANTED, text_study, write_study, write_voice
+from planted import ENCODER, FILLERS, PLANTED, text_study, voice_study
 
 from lowtone.experiments import Where, reproduce
 from lowtone.experiments.papers.findings import Claim
@@ -22,11 +22,10 @@ def table(path):
 def test_speech_on_avec_follows_the_paper_and_adds_a_disjoint_split(tmp_path, lowtone_cli):
     rows = []
     for n in range(18):
-        write_voice(tmp_path / f"{n}.wav", n // 2, n, seconds=1.5)
         about = {"corpus": "avec2014", "official_split": ("train", "dev", "test")[n % 3]}
         split = "train" if n < 10 else "dev" if n < 14 else "test"
-        rows.append({"id": n, "subject": n // 2, "audio": f"{n}.wav", "bdi2": 3 * n, "split": split} | about)
-    study, out = write_study(tmp_path, rows), tmp_path / "out"
+        rows.append({"id": n, "subject": n // 2, "bdi2": 3 * n, "split": split} | about)
+    study, out = voice_study(tmp_path, rows, seconds=1.5), tmp_path / "out"
     tiny = "--set", "epochs=1", "--set", "width=8", "--set", "batch_size=1", "--set", "stride=400", "--jobs", 1
     status, printed, err = lowtone_cli("reproduce", "speech", study, "--target", "bdi2", "--out", out, *tiny)
     assert status == 0, err
@@ -38,6 +37,7 @@ def test_speech_on_avec_follows_the_paper_and_adds_a_disjoint_split(tmp_path, lo
         assert {row[0] for row in table(out / f"bdi2-{protocol}-figure-3.csv")[1:]} == {"12 s", "18 s", "24 s", "30 s"}
         assert "\\toprule" in (out / f"bdi2-{protocol}-table-1.tex").read_text()
         assert "TDCA-Net" in (out / f"bdi2-{protocol}-figure-3-rmse.svg").read_text()
+    assert "9.20 / 8.39" in (out / "bdi2-official-report.html").read_text()
     scored = {(row[1], int(row[3])) for row in table(out / "predictions.csv")[1:]}
     assert scored == {("official", n) for n in range(2, 18, 3)} | {("disjoint", n) for n in range(14, 18)}
     runs = json.loads((out / "reproduction.json").read_text())["sections"][0]["runs"]
@@ -60,6 +60,8 @@ def test_text_on_daic_follows_the_paper_and_quotes_only_on_request(tmp_path):
     assert {"Chance", "Longest first"} < {row[0] for row in disjoint.tables["table-2"].rows}
     assert (out / "phq8_depressed-official-figure-3-dual-encoder.svg").exists()
     assert PLANTED in (out / "phq8_depressed-disjoint-table-3.md").read_text()
+
+    assert PLANTED not in (out / "phq8_depressed-disjoint-report.html").read_text()
 
     plain = load_study(text_study(tmp_path / "plain", people=14, gad7=lambda n: n))
     assert len(reproduce("text", plain, ["phq9", "gad7"], overwrite=True, **options).sections) == 2

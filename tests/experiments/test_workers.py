@@ -3,14 +3,21 @@
 import os
 import time
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
 from planted import ENCODER, text_study
 
+import lowtone
 from lowtone.experiments import Where, compare, load_comparison
+from lowtone.experiments.cohort import gather
+from lowtone.experiments.contenders import contender
+from lowtone.experiments.session import open_session
 from lowtone.experiments.workers import Processes
-from lowtone.readers import load_study
+from lowtone.readers import ReadOptions, load_study
+from lowtone.study import Study
 
 SETTINGS = {"encoder": ENCODER, "sentence_encoder": ENCODER, "instances": "sentences", "width": 8, "epochs": 8}
 MODELS = ["ridge", "single-encoder"]
@@ -59,7 +66,7 @@ def test_a_killed_run_takes_its_processes_along_and_resumes(folder, local, tmp_p
     assert_same(out, local)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_results(folder, local, tmp_path, start, wait_for):
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(folder, local, tmp_path, start, wait_for, monkeypatch):
     distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
     out, address = tmp_path / "out", tmp_path / "scheduler.json"
     private = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", address
@@ -78,6 +85,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(folder, local, tm
         assert run.wait(timeout=300) == 0
         assert len(watcher.nthreads()) == 1
     assert_same(out, local)
+
+    # Transcription goes to the cluster too: this process is not able to do it.
+    monkeypatch.setattr("lowtone.speech.transcription.transcribe", None)
+    demo = load_study(Path(lowtone.__file__).parent / "demo_study").interviews
+    lowest, *_, highest = sorted(demo, key=lambda one: float(one.columns["phq8"]))
+    study = Study((replace(lowest, turns=()), highest))
+    with open_session(tmp_path / "more", "none", Where(cluster=str(address)), overwrite=False) as session:
+        [cohort] = gather(study, ["phq8"], None, [contender("single-encoder")], ReadOptions(), session)
+    assert cohort.by_id[lowest.id].has_words
 
 
 def test_a_missing_scheduler_file_is_named(folder, tmp_path, lowtone_cli):

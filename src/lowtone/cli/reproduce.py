@@ -64,7 +64,7 @@ def command(
         show_json(result.to_json())
     for section in () if as_json else result.sections:
         show(f"{section.title}\n")
-        for table in (*section.findings.tables.values(), section.tables["claims"]):
+        for table in section.tables.values():
             show(table.title)
             if table.rows:
                 show_table(table.header, table.rows)

@@ -21,8 +21,7 @@ from lowtone.storage import digest
 from lowtone.study import Interview, Modality, Problem, Scale, Study, raise_errors
 from lowtone.study.evaluation import Prediction
 from lowtone.study.labels import Labels, read_labels
-
-RECORDINGS_TO_TRANSCRIBE = 4  # in one job
+from lowtone.study.spans import timed_rows
 
 
 @dataclass(frozen=True)
@@ -76,12 +75,10 @@ def gather(
     study = replace(study, interviews=whole)
     keep = (study.folder / MADE_TRANSCRIPTS).absolute() if study.folder else session.folder / MADE_TRANSCRIPTS
     one_scale = scale if len(targets) == 1 else None
-    if modalities and (untranscribed := [i for i in study.interviews if i.audio and not i.has_words]):
+    if modalities and session.workers.elsewhere and (parts := _to_transcribe(study)):
         raise_errors(prepare_study(study, (), options, targets=targets, scale=one_scale).problems)
-        starts = range(0, len(untranscribed), RECORDINGS_TO_TRANSCRIBE)
-        batches = [Study(tuple(untranscribed[start : start + RECORDINGS_TO_TRANSCRIBE])) for start in starts]
-        done = session.workers.map(_transcribe, (modalities, options, keep), batches)
-        for _ in progress(done, "Transcribing", total=len(batches), unit="batch"):
+        done = session.workers.map(_transcribe, (modalities, options, keep), parts)
+        for _ in progress(done, "Transcribing", total=len(parts), unit="interview"):
             pass
     study = prepare_study(study, modalities, options, targets=targets, scale=one_scale, keep=keep)
     read = {target: read_labels(study.interviews, target, scales[target]) for target in targets}
@@ -96,6 +93,11 @@ def gather(
         problems = tuple(dict.fromkeys([*study.problems, *found]))
         cohorts.append(Cohort(target, scales[target], labelled, labels, modalities, problems))
     return cohorts
+
+
+def _to_transcribe(study: Study) -> list[Study]:
+    """A study of its own for each recording that lacks words or times."""
+    return [Study((i,)) for i in study.usable if i.audio and not (i.has_words and timed_rows(i.turns))]
 
 
 def _transcribe(how: tuple[Sequence[Modality], ReadOptions, Path], part: Study) -> None:

@@ -1,7 +1,6 @@
 """Every experiment of one paper, on any study."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,9 @@ from lowtone.experiments.llm.settings import NAME as LLM_MODEL
 from lowtone.experiments.papers import speech, text
 from lowtone.experiments.papers.findings import Trial
 from lowtone.experiments.papers.forecast import expected_seconds, in_words
-from lowtone.experiments.papers.output import RESULT, Reproduction, Section, save_reproduction
+from lowtone.experiments.papers.output import RESULT, Reproduction, save_reproduction
 from lowtone.experiments.papers.protocols import DAIC, speech_protocols, text_protocols
+from lowtone.experiments.papers.section import Section
 from lowtone.experiments.papers.text_claims import LLM
 from lowtone.experiments.pooling import Pooled
 from lowtone.experiments.session import Where, open_session
@@ -87,9 +87,9 @@ def reproduce(
             Trial(cohort, protocol, {name: Pooled.of(own, outcomes) for name, own in runs.items()})
             for cohort, protocol, runs in (() if dry_run else plans)
         ]
-        problems = [problem for cohort in cohorts for problem in cohort.problems]
-        problems += [problem for trial in trials for name, run in trial.runs.items() for problem in run.problems(name)]
-        sections = [_section(paper, trial, quotes) for trial in trials]
+        read = speech.findings if paper == "speech" else text.findings
+        sections = [Section(trial, read(trial), text.top_sentences(trial) if quotes else None) for trial in trials]
+        problems = [p for cohort in cohorts for p in cohort.problems] + [p for one in sections for p in one.problems]
         result = Reproduction(paper, budget, expected, sections, library_versions(), list(dict.fromkeys(problems)))
         if folder:
             save_reproduction(result, folder)
@@ -112,13 +112,3 @@ def _contenders(
         savings = {key: value for key, value in small.items() if budget == "small" and key in known}
         contenders[name] = contender(model, "paper" if budget == "paper" else None, savings | given[model] | own)
     return contenders | ({LLM: contender(LLM_MODEL, None, given[LLM_MODEL])} if language_model else {})
-
-
-def _section(paper: str, trial: Trial, quotes: bool) -> Section:
-    found = speech.findings(trial) if paper == "speech" else text.findings(trial)
-    if quotes:
-        found = replace(found, tables={**found.tables, "table-3": text.top_sentences(trial)})
-    people = len({trial.cohort.by_id[id_].subject for fold in trial.protocol.folds for id_ in fold.test})
-    return Section(
-        trial.cohort.target, trial.protocol.name, f"{trial.title}: {people} people scored", found, trial.results
-    )

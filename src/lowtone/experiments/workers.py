@@ -27,6 +27,7 @@ class Workers:
     """Runs each job in this process. The other kinds call the same functions, elsewhere."""
 
     count = 1
+    elsewhere = False
 
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
@@ -51,6 +52,8 @@ def open_workers(cluster: str | None = None, jobs: int | None = None) -> Workers
 
 class Processes(Workers):
     """The processes start with the first job, and share out the GPUs or the cores."""
+
+    elsewhere = True
 
     def __init__(self, count: int, gpus: Sequence[str]) -> None:
         import loky
@@ -84,6 +87,8 @@ class Processes(Workers):
 
 class Cluster(Workers):
     """The scheduler runs a job again elsewhere when its worker dies."""
+
+    elsewhere = True
 
     def __init__(self, address: str) -> None:
         self._dask = require("distributed", "cluster")

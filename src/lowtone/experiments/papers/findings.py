@@ -50,10 +50,6 @@ class Trial:
     protocol: Protocol
     runs: Mapping[str, Pooled]
 
-    @property
-    def title(self) -> str:
-        return f"{self.cohort.target}, {self.protocol.title}"
-
     @cached_property
     def results(self) -> dict[str, ModelResult]:
         return {name: result for name, run in self.runs.items() if (result := run.result(self.cohort))}

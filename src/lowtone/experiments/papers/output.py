@@ -6,34 +6,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from lowtone.experiments.papers.findings import Findings, claims_table
+from lowtone.experiments.papers.section import Section
 from lowtone.experiments.results import PREDICTION_COLUMNS, PREDICTIONS, prediction_rows
 from lowtone.report import Table
+from lowtone.report.study_page import study_page
 from lowtone.storage import csv_text, write_document, write_text
 from lowtone.study import Problem
-from lowtone.study.comparison import ModelResult
 
 RESULT, PAGE = "reproduction.json", "results.md"
 FORMAT = "reproduction", 1
-_OURS = re.compile(r"\w*-(official|disjoint)-(claims|table-\d|figure-\d[a-z-]*)\.(csv|md|tex|svg)")
-
-
-@dataclass(frozen=True)
-class Section:
-    """One target under one protocol."""
-
-    target: str
-    protocol: str
-    title: str
-    findings: Findings
-    results: Mapping[str, ModelResult]
-
-    @property
-    def tables(self) -> dict[str, Table]:
-        return {"claims": claims_table(self.findings.claims), **self.findings.tables}
-
-    def file(self, name: str) -> str:
-        return "-".join([re.sub(r"\W", "_", self.target)[:80], self.protocol, name])
+_OURS = re.compile(r"\w*-(official|disjoint)-(claims|report|table-\d|figure-\d[a-z-]*)\.(csv|md|tex|svg|html)")
 
 
 @dataclass(frozen=True)
@@ -81,6 +63,7 @@ def save_reproduction(reproduction: Reproduction, folder: Path) -> None:
         for name, chart in section.findings.figures.items():
             files[f"{section.file(name)}.svg"] = chart.svg
             page.append(f"![{chart.title}]({section.file(name)}.svg)")
+        files[f"{section.file('report')}.html"] = study_page(section.comparison(), section.title, section.shareable)
         rows += [(section.target, section.protocol, *row) for row in prediction_rows(section.results)]
     files |= {PAGE: "\n\n".join(page) + "\n", PREDICTIONS: csv_text(("target", "protocol", *PREDICTION_COLUMNS), rows)}
     for name, text in files.items():
