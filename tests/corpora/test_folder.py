@@ -244,6 +244,15 @@ def test_redcap_export(run):
     assert list(scores(imported, "bdi").values()) == ["30", "", "9"]
 
 
+@pytest.mark.parametrize(("record", "expected"), [("record_id", ["5", "6", "7", "8"]), ("number", ["5", "7"])])
+def test_a_blank_redcap_id_is_filled_from_its_own_record_only(run, record, expected):
+    sheet = (
+        f"redcap_event_name,study_id,{record},phq9 / v1_arm_1,A1,1,5 / v2_arm_1,,1,6 / v1_arm_1,A2,2,7 / v2_arm_1,,2,8"
+    )
+    imported = run([f"A{person}_v{visit}.wav" for person in (1, 2) for visit in (1, 2)], sheet, id="study_id")
+    assert list(scores(imported).values()) == expected
+
+
 def test_items_are_summed_for_each_visit_and_on_request(run):
     header = ["id", *(f"phq8_q{item}_{visit}" for visit in ("pre", "post") for item in range(1, 9)), "a_pre", "b_pre"]
     imported = run(["P1_pre.wav", "P1_post.wav"], [header, ["P1", *[2] * 8, *[1] * 8, 3, 4]], sums={"ab": "a,b"})

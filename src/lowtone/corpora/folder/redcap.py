@@ -21,13 +21,17 @@ def is_bookkeeping(column: str) -> bool:
 
 
 def filled_by_record(table: Table, column: str) -> list[str]:
-    """A column of ids, which REDCap leaves blank in all but one of a record's rows. The record's id comes first."""
-    cells = [row[column] for row in table.rows]
-    if not table.find(*EVENT, *_INSTANCE):
+    """A column of ids, which REDCap leaves blank in all but one of a record's rows."""
+    cells = table.cells(column)
+    # A project may rename the record's id, which an export always puts first.
+    first = table.columns[0]
+    record = table.find("record_id") or (first if column_key(first).endswith("id") else None)
+    if not record or not table.find(*EVENT, *_INSTANCE):
         return cells
-    records = [row[table.columns[0]] for row in table.rows]
-    given = {record: cell for record, cell in zip(records, cells, strict=True) if cell}
-    return [cell or given.get(record, "") for record, cell in zip(records, cells, strict=True)]
+    pairs = list(zip(table.cells(record), cells, strict=True))
+    given = {pair for pair in pairs if all(pair)}
+    by_record = dict(given)
+    return [cell or by_record.get(name, "") for name, cell in pairs] if len(by_record) == len(given) else cells
 
 
 def visit_labels(table: Table, column: str) -> list[str]:
