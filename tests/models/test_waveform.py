@@ -68,7 +68,7 @@ def test_each_model_learns_pauses_and_is_restored(name, task):
 )
 def test_a_segment_scores_alike_in_any_batch_and_every_weight_trains(name, preset, settings):
     torch.manual_seed(0)
-    network = make_estimator(name, preset, settings | {"width": 8}).make_network()
+    network = make_estimator(name, preset, settings | {"width": 16}).make_network()
     samples, lengths = torch.randn(4, 4501), torch.tensor([4501, 1234, 1, 3000])
     samples[3] = 0
     together = network(samples, lengths)

@@ -75,10 +75,9 @@ def test_the_literal_form_sees_one_frame_at_a_time():
 
 
 def test_the_energy_encoder_starts_tuned_and_ignores_gain():
-    encoder, seconds = EnergyEncoder(8, 200, 80, 8000), torch.arange(8000) / 8000
-    encoder.mix = nn.Identity()
-    tones = torch.sin(2 * torch.pi * torch.tensor([[200], [1000], [3000]]) * seconds)
-    frames, lengths = encoder(tones, torch.full((3,), 8000))
-    assert frames.shape[1] == lengths[0] == 100
-    assert frames[:, 50].argmax(1).tolist() == [4, 21, 42]  # evenly spaced in mels from 40 to 4,000 Hz
-    torch.testing.assert_close(encoder(0.05 * tones, torch.full((3,), 8000))[0], frames, atol=5e-3, rtol=0)
+    encoder, lengths = EnergyEncoder(8, 200, 80, 8000), torch.full((3,), 8000)
+    tones = torch.sin(2 * torch.pi * torch.tensor([[200], [1000], [3000]]) * torch.arange(8000) / 8000)
+    assert encoder.bands(tones, lengths)[0][:, 25].argmax(1).tolist() == [2, 10, 21]  # of 24, from 40 to 4,000 Hz
+    frames, counts = encoder(tones, lengths)
+    assert frames.shape[1] == counts[0] == 25
+    torch.testing.assert_close(encoder(0.05 * tones, lengths)[0], frames, atol=5e-3, rtol=0)

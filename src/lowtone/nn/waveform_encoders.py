@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lowtone.nn.padding import real_steps, strided
+from lowtone.nn.padding import mean_over_time, real_steps, strided
 
 _QUIETEST = 1e-5  # about one step of 16-bit audio: fainter noise is not amplified
-_ENERGY_FLOOR = 1e-5  # relative to the segment's mean power
+_ENERGY_FLOOR = 3e-3  # 25 dB below the segment's mean power, which hides a quiet room's own noise
+_USUAL_SPREAD = 3.0  # of speech's log energy
 
 
 def framed(samples: Tensor, lengths: Tensor, size: int, stride: int) -> tuple[Tensor, Tensor]:
@@ -41,22 +42,31 @@ class EnergyEncoder(nn.Module):
     """The log energy of learned pairs of filters, which start as sine and cosine waves evenly spaced in mels.
 
     A pair's energy does not depend on the phase, so a long stride loses little and a few hours of speech suffice.
+    Each band's mean over the segment is removed: it tells more of the microphone and the person than of how they speak.
+    A frame covers four strides, as two averages of two.
     """
 
-    def __init__(self, width: int, kernel: int, stride: int, rate: int, pairs: int = 48) -> None:
+    def __init__(self, width: int, kernel: int, stride: int, rate: int, pairs: int = 24) -> None:
         super().__init__()
         self.stride = stride
         self.filters = nn.Parameter(_mel_waves(pairs, kernel, rate))
         self.filters.rate_factor = 0.1  # type: ignore[attr-defined]  # noise in a filter lets loud bands leak in
-        self.mix = nn.Linear(pairs, width)
+        self.mix = nn.Linear(2 * pairs, width)
 
-    def forward(self, samples: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    def bands(self, samples: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """Log energies, (batch, an even number of steps, pairs), and the number of real steps."""
         kernel = self.filters.shape[1]
         frames, lengths = framed(samples, lengths, kernel, self.stride)
         with torch.autocast(samples.device.type, enabled=False):  # half precision would bury the quiet bands
-            cosine, sine = functional.linear(frames.contiguous(), self.filters / kernel**0.5).square().chunk(2, dim=-1)
-            log_energy = (cosine + sine + _ENERGY_FLOOR).log()
-        return self.mix(log_energy / 3 + 1.5), lengths  # speech then has about zero mean and unit spread
+            waves = functional.linear(frames.contiguous(), self.filters / kernel**0.5)
+        power = functional.pad(waves.square(), (0, 0, 0, -waves.shape[1] % 4))
+        energy = power.view(len(power), power.shape[1] // 2, 4, -1).sum(2)  # cosine and sine, at two strides
+        return (energy / 2 + _ENERGY_FLOOR).log(), strided(lengths, 2)
+
+    def forward(self, samples: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        bands, lengths = self.bands(samples, lengths)
+        changes = (bands - mean_over_time(bands, lengths)[:, None]) / _USUAL_SPREAD
+        return self.mix(changes.unflatten(1, (-1, 2)).flatten(2)), strided(lengths, 2)
 
 
 def _mel_waves(pairs: int, kernel: int, rate: int) -> Tensor:
