@@ -78,6 +78,7 @@ def test_a_person_in_two_splits_is_refused_by_name(write, messages):
     [
         ("id,transcript,phq9\nP07_v1,a.txt,1\nP07_v2,a.txt,2\n", True),
         ("id,transcript,phq9\nx,ben.txt,1\ny,ben.txt,2\nz,a.txt,3\n", True),
+        ("id,participant,transcript,phq9\nx,P07,a.txt,1\ny,P07,a.txt,2\nz,P08,a.txt,3\n", True),
         ("id,audio,phq9\nx,P07_pre.wav,1\ny,P07_post.wav,2\n", True),
         ("id,visit,transcript,phq9\nw,1,a.txt,1\nx,2,a.txt,1\ny,1,a.txt,2\nz,2,a.txt,3\n", True),
         ("id,subject,transcript,phq9\nP07_v1,,a.txt,1\nP07_v2,P07,a.txt,2\n", True),

@@ -54,21 +54,37 @@ PIECES = [
     ),
     *(piece.encode() for piece in ("²", "٣", "İ", "\u2028", "：", "ß")),
 ]
-WORD = '<w:document xmlns:w="urn:w"><w:p><w:t>Anna: Well?</w:t></w:p><w:tr><w:tc><w:t>Ben</w:t></w:tc><w:tc><w:t>Bad.</w:t></w:tc></w:tr></w:document>'
+WORD = (
+    '<w:document xmlns:w="urn:w"><w:p><w:t>Anna: Well?</w:t></w:p><w:tr><w:tc>'
+    "<w:t>Ben</w:t></w:tc><w:tc><w:t>Bad.</w:t></w:tc></w:tr></w:document>"
+)
 TEXTS = {
-    "manifest.csv": "id,subject,visit,transcript,channel,split,phq9\n007,P1,31/01/2024,t.txt,1,train,7.5\n8,P2,2024-02-01,t*,,dev,3\n",
+    "manifest.csv": (
+        "id,subject,visit,transcript,channel,split,phq9\n"
+        "007,P1,31/01/2024,t.txt,1,train,7.5\n8,P2,2024-02-01,t*,,dev,3\n"
+    ),
     "turns.csv": 'id,speaker,text,start,end,relevant\na,Interviewer,Well?,0,1.5,0\na,Participant,"Bad, yes",2,0:03,1\n',
     "a.tsv": 'start\tend\tspeaker\trole\ttext\n0\t1\tA\tinterviewer\tWell?\n1\t2,5\tB\tparticipant\t"Bad" <sigh>\n',
-    "a.vtt": "WEBVTT\n\nab/1\n00:01.000 --> 00:02.000\n<v Anna>Well?</v>\n\n00:02.000 --> 00:03.000\n<v Ben>Bad &amp; low</v>\n",
+    "a.vtt": (
+        "WEBVTT\n\nab/1\n00:01.000 --> 00:02.000\n<v Anna>Well?</v>\n"
+        "\n00:02.000 --> 00:03.000\n<v Ben>Bad &amp; low</v>\n"
+    ),
     "a.srt": "1\n00:00:01,000 --> 00:00:02,000\nAnna: Well?\nBen: Bad\n\n2\n00:00:02,000 --> 00:00:03,000\n42\n",
     "a.txt": "Date: 3 May\n[00:01] Anna: Well?\nBen (0:02):\nBad.\n0:0:3.0 --> 0:0:4.0\nAnna\nWhy?\nBen  0:05\nWork.\n",
-    "a.cha": "@Participants:\tINV Investigator, PAR Participant\n*INV:\twell ? \x151_2\x15\n*PAR:\t<I> [/] sa:d\n\t+... 3_4\n",
+    "a.cha": (
+        "@Participants:\tINV Investigator, PAR Participant\n"
+        "*INV:\twell ? \x151_2\x15\n*PAR:\t<I> [/] sa:d\n\t+... 3_4\n"
+    ),
     "a.json": json.dumps(
         {"segments": [{"start": 0, "end": 1.5, "text": "Well?", "speaker": "A"}, {"timestamp": [2, 3], "text": "No"}]}
     ),
-    "a.TextGrid": '"ooTextFile"\n"TextGrid"\n0\n9\n2\n"IntervalTier"\n"A - words"\n0\n9\n1\n0\n1.5\n"well"\n"TextTier"\n"p"\n0\n9\n1\n2\n"x"\n',
+    "a.TextGrid": (
+        '"ooTextFile"\n"TextGrid"\n0\n9\n2\n"IntervalTier"\n"A - words"\n'
+        '0\n9\n1\n0\n1.5\n"well"\n"TextTier"\n"p"\n0\n9\n1\n2\n"x"\n'
+    ),
     "a.eaf": (
-        '<D><TIME_SLOT TIME_SLOT_ID="a" TIME_VALUE="0"/><TIME_SLOT TIME_SLOT_ID="b" TIME_VALUE="900"/><TIER TIER_ID="Ben">'
+        '<D><TIME_SLOT TIME_SLOT_ID="a" TIME_VALUE="0"/>'
+        '<TIME_SLOT TIME_SLOT_ID="b" TIME_VALUE="900"/><TIER TIER_ID="Ben">'
         '<ALIGNABLE_ANNOTATION TIME_SLOT_REF1="a" TIME_SLOT_REF2="b"><ANNOTATION_VALUE>Bad.</ANNOTATION_VALUE>'
         "</ALIGNABLE_ANNOTATION></TIER></D>"
     ),

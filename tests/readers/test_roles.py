@@ -114,7 +114,7 @@ def test_roles_in_the_file_hold_row_by_row_unless_an_option_contradicts_them():
 
 def test_a_lone_speaker_is_the_participant():
     assert participants([Turn("Ben", "Why me?")]) == {"Ben"}
-    assert "No speakers are named" in assign_roles(talk("", "")).note
+    assert "No speakers are told apart" in assign_roles(talk("", "")).note
 
 
 def test_two_interviewers_and_a_slip_of_the_pen():
@@ -123,6 +123,12 @@ def test_two_interviewers_and_a_slip_of_the_pen():
         "Participant",
         "Particpant",
     }
+
+
+def test_a_third_speaker_is_not_scored_and_is_noted():
+    turns = [*talk("Interviewer", "Participant"), Turn("Mother", "He never sleeps.")]
+    assert participants(turns) == {"Participant"}
+    assert assign_roles(turns).note.endswith("Mother")
 
 
 def test_turns_with_no_speaker_are_not_the_participants():

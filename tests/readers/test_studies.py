@@ -155,3 +155,10 @@ def test_linked_folders_are_entered_once(write, tmp_path):
     (tmp_path / "study/linked").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "elsewhere/back").symlink_to(tmp_path / "study")
     assert [interview.id for interview in load_inputs([tmp_path / "study"]).usable] == ["b", "a"]
+
+
+def test_zoom_files_take_their_folders_name(write, record, tmp_path):
+    record("P43/GMT20240708-140000_Recording.wav"), write("P43/GMT20240708-140000_Recording.transcript.txt", TALK)
+    record("P44/audio1234567.wav"), write("P44/video1234567.mp4", "")
+    assert [i.id for i in load_inputs([tmp_path]).usable] == ["P43/GMT20240708-140000_Recording", "P44/audio1234567"]
+    assert [i.id for i in load_inputs([tmp_path / "P44"]).usable] == ["audio1234567"]

@@ -135,7 +135,10 @@ def test_any_display_name_in_zoom(write, name):
 
 
 def test_a_turn_runs_over_paragraphs_and_colons(write):
-    text = "I: Why?\nP: Two things\nwent wrong.\n\nFirst: work.\nand then this: home.\nI: And?\nP: That is all.\nEnd of interview"
+    text = (
+        "I: Why?\nP: Two things\nwent wrong.\n\nFirst: work.\n"
+        "and then this: home.\nI: And?\nP: That is all.\nEnd of interview"
+    )
     assert said(read_transcript(write("a.txt", text)))[1:] == [
         *(("P", "Two things went wrong. First: work. and then this: home."), ("I", "And?"), ("P", "That is all.")),
     ]
@@ -196,7 +199,10 @@ def test_aligned_words_become_utterances_and_phones_are_left(write):
 
 
 def test_chat_codes_and_declared_roles(write):
-    text = "@Participants:\tANN Investigator, BEN Participant\n*ANN:\twell ?\n*BEN:\t&-um <I was> [//] I'm sa:d (be)cause &=sighs xxx +...\n"
+    text = (
+        "@Participants:\tANN Investigator, BEN Participant\n*ANN:\twell ?\n"
+        "*BEN:\t&-um <I was> [//] I'm sa:d (be)cause &=sighs xxx +...\n"
+    )
     turns = read_transcript(write("a.cha", text))
     assert [(turn.role, turn.text) for turn in turns] == [
         ("interviewer", "well?"),
@@ -288,3 +294,32 @@ def test_a_written_transcript_is_read_back(tmp_path_factory, turns):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(transcript_csv(turns).encode())
     assert read_transcript(path) == tuple(turns)
+
+
+def test_a_word_that_recurs_before_a_colon_in_a_monologue_is_no_speaker(write):
+    lines = [
+        "It was a long week.",
+        "Honestly: it was awful.",
+        "I stayed in.",
+        "Then it rained.",
+        "Honestly: I gave up.",
+    ]
+    assert said(read_transcript(write("a.txt", "\n".join(lines)))) == [("", line) for line in lines]
+
+
+def test_much_text_above_the_first_name_is_not_dropped_as_a_title(write):
+    turns = read_transcript(write("a.txt", "I slept badly.\n" * 50 + "Interviewer: And?\nParticipant: That is all."))
+    assert [turn.speaker for turn in turns] == [""] * 50 + ["Interviewer", "Participant"]
+
+
+@pytest.mark.parametrize("opening", ["{who}  0:0{n}\n", "{who}: "])
+def test_a_name_in_small_letters_among_long_turns(write, opening):
+    speakers = ["Participant", "anna berg"] * 3
+    text = "".join(opening.format(who=who, n=n) + "One.\nTwo.\nThree.\nFour.\n" for n, who in enumerate(speakers))
+    assert said(read_transcript(write("a.txt", text))) == [(who, "One. Two. Three. Four.") for who in speakers]
+
+
+def test_a_time_mark_now_and_then_is_no_timing(write):
+    text = "[00:00:00]\nI: When?\nP: Early.\n4:30 is usual.\nI: Why?\n[00:05:00]\nP: Worry.\n"
+    turns = read_transcript(write("a.txt", text))
+    assert turns == (Turn("I", "When?"), Turn("P", "Early. 4:30 is usual."), Turn("I", "Why?"), Turn("P", "Worry."))

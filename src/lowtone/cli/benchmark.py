@@ -13,6 +13,7 @@ class Topic(StrEnum):
     transcription = "transcription"
     commands = "commands"
     web = "web"
+    reading = "reading"
     scaling = "scaling"
 
 

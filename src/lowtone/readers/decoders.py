@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -131,12 +132,17 @@ def _ffmpeg_blocks(path: Path, container: Any, stream: Any, sound: Sound) -> Ite
     import av
 
     layout = stream.layout.name
+    gathered = _gathered(_frames(path, container, stream, sound), BLOCK_VALUES // sound.channels)
     try:
-        for gathered in _gathered(_frames(path, container, stream, sound), BLOCK_VALUES // sound.channels):
-            # Rate and channels can change inside a file, and a resampler takes one kind of frame.
+        # Rate and channels can change inside a file, and a resampler takes one kind of frame.
+        for kind, frames in groupby(gathered, lambda frame: (frame.format.name, frame.layout.name, frame.sample_rate)):
+            if kind == ("fltp", layout, sound.rate) and sound.channels <= 2:  # as lossy decoders give it
+                yield from (frame.to_ndarray() for frame in frames)
+                continue
             resampler = av.AudioResampler("flt", layout, sound.rate)
-            for block in (*resampler.resample(gathered), *resampler.resample(None)):
-                yield block.to_ndarray().reshape(-1, sound.channels).T
+            for frame in chain(frames, [None]):
+                for block in resampler.resample(frame):
+                    yield np.asarray(block.to_ndarray(), np.float32).reshape(-1, sound.channels).T
     except (av.FFmpegError, OSError, ValueError) as error:
         raise _undecodable(path, error) from error
 

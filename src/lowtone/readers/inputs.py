@@ -27,12 +27,14 @@ _READABLE = MEDIA_SUFFIXES + TRANSCRIPT_SUFFIXES
 def load_inputs(paths: Iterable[Path | str], options: ReadOptions = DEFAULT_OPTIONS) -> Study:
     """Studies, recordings, transcripts and folders of them. What cannot be read is a problem, never an exception."""
     inputs = _Inputs(options)
-    for path in dict.fromkeys(map(Path, [paths] if isinstance(paths, str | Path) else paths)):
+    named = dict.fromkeys(map(Path, [paths] if isinstance(paths, str | Path) else paths))
+    for path in named:
         try:
             inputs.add(path)
         except (InputError, OSError) as error:
             inputs.refuse(path, error)
-    studies = [*inputs.studies, *map(inputs.read_pair, pair_files(inputs.files))]
+    pairs = pair_files(inputs.files, {*named, *(path.parent for path in inputs.files if path in named)})
+    studies = [*inputs.studies, *map(inputs.read_pair, pairs)]
     interviews: dict[str, Interview] = {}
     problems = inputs.problems
     for study in studies:

@@ -10,13 +10,13 @@ from lowtone.study import Interview, Problem, Turn
 
 
 def with_turns(
-    interview: Interview, read: Callable[[], tuple[Turn, ...]], options: ReadOptions, participant: str = ""
+    interview: Interview, read: Callable[[], tuple[Turn, ...]], options: ReadOptions
 ) -> tuple[Interview, list[Problem]]:
     try:
         turns = read()
     except InputError as error:
         return interview, [Problem(interview.id, "error", str(error))]
-    interview, problems = with_roles(replace(interview, turns=turns), options, participant=participant)
+    interview, problems = with_roles(replace(interview, turns=turns), options)
     timed = any(turn.role == "participant" and turn.start is not None for turn in interview.turns)
     refused = any(problem.severity == "error" for problem in problems)
     if turns and not (refused or interview.has_words or (timed and interview.audio)):

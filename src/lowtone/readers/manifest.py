@@ -112,7 +112,13 @@ class _Manifest:
         subject = self._people.setdefault(speaker_key(row["subject"]), row["subject"]) if row["subject"] else name
         columns = {column: cells[index] for column, cells in self._labels.items()}
         interview = Interview(
-            name, subject, visit=self._visits[index], columns=columns, source=place, subject_given=bool(row["subject"])
+            name,
+            subject,
+            visit=self._visits[index],
+            columns=columns,
+            source=place,
+            participant=row["participant"],
+            subject_given=bool(row["subject"]),
         )
         found = len(self.problems)
         audio, transcripts = self._files(interview, row["audio"]), self._files(interview, row["transcript"])
@@ -127,7 +133,7 @@ class _Manifest:
                 lacks = f", and {self.turns.path.name} has no rows with this id (007 is not 7)" if self.turns else ""
                 self._report(interview, f"it names no recording or transcript{lacks}. Add one, or delete the row.")
             return interview
-        interview, problems = with_turns(interview, read, self._options, row["participant"])
+        interview, problems = with_turns(interview, read, self._options)
         self.problems += problems
         return interview
 

@@ -14,7 +14,7 @@ uczestnik pacjent pacjentka участник пациент респондент
 受访者 受訪者 被访者 被试 患者 病人 来访者 参与者 参加者 答 回答者 被験者 참가자 환자 내담자
 ผู้เข้าร่วม ผู้ป่วย คนไข้ ผู้ให้สัมภาษณ์ ผู้ถูกสัมภาษณ์ المريض المشارك"""
 _INTERVIEWER = """interviewer researcher investigator examiner experimenter moderator facilitator assessor rater
-therapist clinician doctor physician psychologist psychiatrist counsellor counselor nurse ellie inv int question
+therapist clinician doctor physician psychologist psychiatrist counsellor counselor nurse ellie inv int question q
 interviewerin therapeut therapeutin arzt ärztin versuchsleiter versuchsleiterin forscher forscherin
 entrevistador entrevistadora terapeuta médico médica investigador investigadora psicólogo psicóloga
 intervieweur enquêteur enquêtrice thérapeute médecin chercheur intervistatore intervistatrice medico
@@ -24,10 +24,10 @@ onderzoeker arts intervjuare badacz lekarz интервьюер врач тер�
 _ROLES: dict[str, Role] = {speaker_key(name): "participant" for name in _PARTICIPANT.split()}
 _ROLES |= {speaker_key(name): "interviewer" for name in _INTERVIEWER.split()}
 # These are also first names, or a participant's job, so they count only where nothing speaks against them.
-DOUBTFUL_NAMES = {"pat", "ellie", "nurse", "hasta", "arts"}
+DOUBTFUL_NAMES = {"q", "pat", "ellie", "nurse", "hasta", "arts"}
 
 # Initials mean something only as a pair: R is the respondent beside I, and the researcher beside P.
-_INITIALS = {("i", "p"), ("i", "r"), ("i", "b"), ("i", "s"), ("q", "a"), ("r", "p"), ("t", "c"), ("t", "p"), ("d", "p")}
+_INITIALS = {("i", "p"), ("i", "r"), ("i", "b"), ("i", "s"), ("r", "p"), ("t", "c"), ("t", "p"), ("d", "p")}
 _NUMBERED = re.compile(r"(?:[-_ #]+[a-z]{0,2}\d+|\d+|[-_ #]+[a-z])$")
 _ANONYMOUS = re.compile(r"(?:speaker|spk|spkr|sprecher|person|guest|user|unknown|channel|voice|iphone|ipad|说话人|\w)?")
 
@@ -42,7 +42,7 @@ def role_of_name(name: str) -> Role | None:
 
 
 def roles_of_initials(speakers: list[str]) -> dict[str, Role]:
-    """For two speakers such as `I` and `P`, or `Q` and `A`."""
+    """For two speakers such as `I` and `P`, or `T` and `C`."""
     for interviewer, participant in (speakers, speakers[::-1]) if len(speakers) == 2 else ():
         if (_bare(interviewer), _bare(participant)) in _INITIALS:
             return {interviewer: "interviewer", participant: "participant"}
@@ -51,7 +51,8 @@ def roles_of_initials(speakers: list[str]) -> dict[str, Role]:
 
 def is_personal_name(name: str) -> bool:
     """False for a role, and for the labels that transcription services give to everybody."""
-    return not role_of_name(name) and not _ANONYMOUS.fullmatch(_bare(name))
+    is_code = re.fullmatch(r"[a-rt-z]?[-_ ]?\d{2,}", speaker_key(name))  # P07, but S01 is a service's label
+    return bool(is_code) or not (role_of_name(name) or _ANONYMOUS.fullmatch(_bare(name)))
 
 
 def split_role_suffix(stem: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -20,6 +20,7 @@ _ADDED = re.compile(
     rf"{'|'.join(map(re.escape, MEDIA_SUFFIXES))})$",
     re.IGNORECASE,
 )
+_ZOOM = re.compile(r"GMT\d{8}-\d{6}_Recording|audio\d{6,}|audio_only|zoom_\d+")
 
 
 @dataclass
@@ -30,9 +31,12 @@ class Pair:
     unused: list[Path] = field(default_factory=list)  # the same interview in other forms
 
 
-def pair_files(paths: Iterable[Path]) -> list[Pair]:
-    """Files of one stem are one interview if they share a folder, or lie in sister folders such as audio and text."""
-    stems = {path: unicodedata.normalize("NFC", _ADDED.sub("", path.stem) or path.stem) for path in paths}
+def pair_files(paths: Iterable[Path], named_folders: Container[Path] = ()) -> list[Pair]:
+    """Files of one stem are one interview if they share a folder, or lie in sister folders such as audio and text.
+
+    Zoom's file names tell nobody apart, so a folder that is not among the `named_folders` becomes part of their id.
+    """
+    stems = {path: _shared_stem(path) for path in paths}
     roles = defaultdict(set)
     for stem in stems.values():
         shared, speaker = split_role_suffix(stem)
@@ -49,8 +53,16 @@ def pair_files(paths: Iterable[Path]) -> list[Pair]:
             places = {(): [path for files in places.values() for path in files]}
         shared_depth = sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*places, strict=False)))
         for place, files in places.items():
-            pairs.append(_choose("/".join((*place[shared_depth:], stems[files[0]])), files))
+            stem, folders = stems[files[0]], place[shared_depth:]
+            if _ZOOM.fullmatch(stem) and files[0].parent not in named_folders:
+                folders = folders or place[-1:]
+            pairs.append(_choose("/".join((*folders, stem)), files))
     return pairs
+
+
+def _shared_stem(path: Path) -> str:
+    stem = re.sub(r"^video(?=\d{6,}$)", "audio", _ADDED.sub("", path.stem) or path.stem)
+    return unicodedata.normalize("NFC", stem)
 
 
 def _are_halves(places: dict[tuple[str, ...], list[Path]]) -> bool:

@@ -75,7 +75,8 @@ def count_questions(turns: Sequence[Turn]) -> Counter[str]:
 def _asks(text: str, punctuated: bool) -> bool:
     if _REQUEST.search(text) or (not punctuated and _UNPUNCTUATED.search(text)):
         return True
-    return any(_MARK.search(s) and not _RHETORICAL.search(s.strip()[-60:]) for s in _SENTENCE.findall(text))
+    sentences = _SENTENCE.findall(text) if _MARK.search(text) else ()
+    return any(_MARK.search(s) and not _RHETORICAL.search(s.strip()[-30:]) for s in sentences)
 
 
 def _clearly_more(more: int, fewer: int) -> bool:

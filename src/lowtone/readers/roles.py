@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from lowtone.readers.names import DOUBTFUL_NAMES, role_of_name, roles_of_initials
+from lowtone.readers.names import DOUBTFUL_NAMES, is_personal_name, role_of_name, roles_of_initials
 from lowtone.readers.options import DEFAULT_OPTIONS, ReadOptions, speaker_key
 from lowtone.readers.questions import count_questions, find_participant
 from lowtone.readers.text import quoted
@@ -23,10 +23,8 @@ class Roles(NamedTuple):
     refusal: str | None = None
 
 
-def with_roles(
-    interview: Interview, options: ReadOptions = DEFAULT_OPTIONS, *, participant: str = ""
-) -> tuple[Interview, list[Problem]]:
-    turns, note, refusal = assign_roles(interview.turns, options, participant=participant)
+def with_roles(interview: Interview, options: ReadOptions = DEFAULT_OPTIONS) -> tuple[Interview, list[Problem]]:
+    turns, note, refusal = assign_roles(interview.turns, options, participant=interview.participant)
     place = f"{interview.source}: " if interview.source else ""
     problems = [Problem(interview.id, "warning", place + note)] if note else []
     problems += [Problem(interview.id, "error", place + refusal)] if refusal else []
@@ -57,17 +55,24 @@ def _complete(turns: Sequence[Turn], speakers: list[str], known: dict[str, Role]
     note = None
     if "participant" in known.values():
         chosen = None
+        if open_ and "interviewer" in known.values():
+            note = (
+                f"Further speakers count as interviewers. If one is the participant, rename it.\n    {', '.join(open_)}"
+            )
     elif not open_:
         return _refuse(turns, speakers, "No participant speech is left: every speaker is an interviewer.")
     elif len(open_) == 1:
         chosen = open_[0]
+        note = _one_label_note(turns) if len(speakers) == 1 and not is_personal_name(chosen) else None
     elif (chosen := find_participant(turns, open_)) is None:
         return _refuse(turns, speakers, "It is not clear who the participant is.")
     else:
         asked = count_questions(turns)
         counts = ", ".join(f"{speaker} {asked[speaker]}" for speaker in open_)
         note = f"{INFERRED}\n    {chosen} is taken as the participant. Turns with questions: {counts}."
-    roles = known | {speaker: "participant" if speaker == chosen else "interviewer" for speaker in open_}
+    roles: dict[str, Role] = {
+        name: known.get(name, "participant" if name == chosen else "interviewer") for name in speakers
+    }
     plain = not open_ and all(role_of_name(name) and speaker_key(name) not in DOUBTFUL_NAMES for name in speakers)
     if not (sure or plain or note) and len(speakers) == 2:
         answering = find_participant(turns, speakers)
@@ -114,13 +119,17 @@ def _apply(turns: Sequence[Turn], roles: dict[str, Role], note: str | None = Non
 
 
 def _unnamed_speaker(turns: Sequence[Turn]) -> Roles:
-    asked = 0 if any(turn.role for turn in turns) else count_questions(turns)[""]
-    note = (
-        f"No speakers are named, so every word counts as the participant's, {asked} turns with questions included. "
-        "If an interviewer speaks too, name the speakers, or give the recording alone."
-    )
     decided = tuple(replace(turn, role=turn.role or "participant") for turn in turns)
-    return Roles(decided, note if asked >= max(2, 0.1 * len(turns)) else None)
+    return Roles(decided, None if any(turn.role for turn in turns) else _one_label_note(turns))
+
+
+def _one_label_note(turns: Sequence[Turn]) -> str | None:
+    asked = count_questions(turns).total()
+    note = (
+        f"No speakers are told apart, so every word counts as the participant's, {asked} turns with questions too. "
+        "If an interviewer speaks, name the speakers, or give the recording alone."
+    )
+    return note if asked >= max(2, 0.1 * len(turns)) else None
 
 
 def _refuse(turns: Sequence[Turn], speakers: Sequence[str], reason: str) -> Roles:

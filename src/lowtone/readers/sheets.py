@@ -57,11 +57,10 @@ def read_spss(path: Path) -> Iterator[Sheet]:
 
     with _library_errors(path, "SPSS"):
         _, header = pyreadstat.read_sav(path, metadataonly=True, output_format="dict")
-        limits.require_at_most(header.number_columns, limits.MAX_COLUMNS, "columns", path)
-        limits.require_at_most(header.number_rows or 0, limits.MAX_ROWS, "rows", path)
-        limits.require_at_most((header.number_rows or 0) * header.number_columns, limits.MAX_CELLS, "cells", path)
-        most = limits.MAX_CELLS // max(header.number_columns, 1) + 1
-        columns, _ = pyreadstat.read_sav(path, output_format="dict", row_limit=0 if header.number_rows else most)
+        width, height = header.number_columns or 1, header.number_rows or 0  # some programs state no height
+        limits.require_at_most(height, limits.MAX_ROWS, "rows", path)
+        limits.require_at_most(width * height, limits.MAX_CELLS, "cells", path)
+        columns, _ = pyreadstat.read_sav(path, output_format="dict", row_limit=height or limits.MAX_CELLS // width + 1)
         rows = [[_cell_text(value) for value in row] for row in zip(*columns.values(), strict=True)]
         yield iter([[str(name) for name in columns], *rows])
 

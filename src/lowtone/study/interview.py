@@ -32,6 +32,7 @@ class Interview:
     visit: str | None = None  # a number with a decimal point, or an ISO date
     columns: Mapping[str, str] = field(default_factory=dict)  # labels and attributes; numbers have a decimal point
     source: str = ""  # where it was declared, for messages: "manifest.csv, row 3"
+    participant: str = ""  # the participant's speaker name, where the manifest gives it
     subject_given: bool = True  # False where `subject` is only the id, so that repeat visits may be hiding
 
     @property

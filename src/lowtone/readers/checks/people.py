@@ -59,9 +59,9 @@ def _alike(interviews: Sequence[Interview]) -> list[list[str]]:
     groups += [[by_file[name] for name in names] for names in suggested_people(by_file).values()]
     by_name = defaultdict(list)
     for interview in interviews:
-        for name in {turn.speaker for turn in interview.turns if turn.role == "participant"}:
-            if is_personal_name(name):
-                by_name[speaker_key(name)].append(interview.id)
+        names = {interview.participant, *(turn.speaker for turn in interview.turns if turn.role == "participant")}
+        for name in sorted(set(map(speaker_key, filter(is_personal_name, names)))):
+            by_name[name].append(interview.id)
     # A name that most interviews share is a label for the role.
     groups += [ids for ids in by_name.values() if 1 < len(ids) <= max(2, len(interviews) / 2)]
     return list({tuple(ids): ids for ids in groups}.values())

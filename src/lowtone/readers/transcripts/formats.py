@@ -47,8 +47,9 @@ def finish_turns(turns: Sequence[Turn], place: str) -> tuple[Turn, ...]:
     limits.require_at_most(len(set(names.values())), limits.MAX_SPEAKERS, "speakers", place)
     finished = []
     for number, turn in enumerate(turns, 1):
-        if len(turn.text) + len(turn.speaker) > limits.MAX_TURN_CHARACTERS:
-            limits.require_at_most(float("inf"), limits.MAX_TURN_CHARACTERS, "characters", f"{place}, turn {number}")
+        limits.require_at_most(
+            len(turn.speaker + turn.text), limits.MAX_TURN_CHARACTERS, "characters", f"{place}, turn {number}"
+        )
         start, end = turn.start, None if turn.start is None else turn.end
         if start is not None and not 0 <= start <= (start if end is None else end) <= limits.MAX_HOURS * 3600:
             times = f"{start:g} s" + ("" if end is None else f" to {end:g} s")

@@ -61,26 +61,17 @@ def _shifts(files: Sequence[Turns], audio: Sequence[Path], place: str) -> list[f
     """How much later each part starts. Parts whose times already run on are left alone."""
     times = [[time for turn in turns for time in (turn.start, turn.end) if time is not None] for turns in files]
     ends = [max(part, default=0) for part in times]
-    if not any(times[1:]) or all(
-        min(part, default=math.inf) >= end for part, end in zip(times[1:], ends, strict=False)
-    ):
-        if len(audio) != len(files) or not any(times[1:]):
-            return [0] * len(files)
-        runs_on = True
-    else:
-        runs_on = False
-    if audio and len(audio) != len(files):
-        raise InputError(
-            f"{place} each count time from 0, and do not match the recordings one to one. Join them into one file."
-        )
+    runs_on = all(min(part, default=math.inf) >= end for part, end in zip(times[1:], ends, strict=False))
     lengths = ends
-    if audio:
+    if len(audio) == len(files) and any(times[1:]):
         from lowtone.readers.audio import probe
 
         lengths = [probe(path).seconds for path in audio]
-    if runs_on and any(end > length + 1 for end, length in zip(ends[1:], lengths[1:], strict=True)):
-        return [0] * len(files)
-    return [sum(lengths[:index]) for index in range(len(files))]
+        # A part that fits its own recording counts from that recording's start.
+        runs_on = runs_on and any(end > length + 1 for end, length in zip(ends[1:], lengths[1:], strict=True))
+    elif audio and not runs_on:
+        raise InputError(f"{place} each count time from 0, and do not match the recordings one to one. Join them.")
+    return [0 if runs_on else sum(lengths[:index]) for index in range(len(files))]
 
 
 def _shifted(turn: Turn, seconds: float) -> Turn:

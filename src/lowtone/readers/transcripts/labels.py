@@ -33,16 +33,16 @@ def speakers_among(labels: Sequence[str | None]) -> set[str]:
         if role_of_name(label)
         or (counts[speaker_key(label)] > 1 and label in likely)
         or (counts[speaker_key(label)] > 1 and len(label.split()) <= _MOST_WORDS and len(found) >= len(labels) / 2)
-        or (counts[speaker_key(label)] > 2 and nearly_all)
+        or (counts[speaker_key(label)] > 2 and (nearly_all or len(label.split()) <= 2))
     }
     if nearly_all:
         return set(found) if len(found) == len(labels) > 1 and not sure else sure | likely
-    # A name that stands once in running text is a word such as `Honestly:`, unless the dialogue needs it.
-    if len(set(map(speaker_key, sure))) < 2 and (
-        sure or (labels and labels[0] in likely) or len(found) >= len(labels) / 2
-    ):
-        return sure | likely
-    return sure | {label for label in likely if " " in label or re.search(r"\d", label)}
+    opens = bool(labels) and labels[0] in likely
+    if len(set(map(speaker_key, sure))) > 1:
+        # A name that stands once in running text is a word such as `Honestly:`, unless it is a full one.
+        return sure | {label for label in likely if " " in label or re.search(r"\d", label)}
+    is_dialogue = opens or len(found) >= len(labels) / 2 or any(map(role_of_name, sure)) or (sure and sure < likely)
+    return sure | likely if is_dialogue else set()
 
 
 def looks_like_name(label: str) -> bool:
@@ -52,3 +52,7 @@ def looks_like_name(label: str) -> bool:
     if label.lower() == label.upper():  # a script with no capitals
         return max(map(len, words)) <= _MOST_UNSPACED_CHARACTERS * (2 if re.search("[\u0e00-\u0eff]", label) else 1)
     return all(not word[0].islower() or word in _PARTICLES or re.search(r"[\dA-Z]", word) for word in words)
+
+
+def is_bare_name(text: str) -> bool:
+    return looks_like_name(text) and text[-1] not in ".,…"

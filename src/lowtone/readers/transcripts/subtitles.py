@@ -13,7 +13,7 @@ from lowtone.readers.transcripts.cleaning import join_lines
 from lowtone.readers.transcripts.labels import speakers_among, split_label
 from lowtone.study import Turn
 
-TIMING = re.compile(rf"({CLOCK}) ?(?:--?|–|—)> ?({CLOCK})(?: .*)?")
+_TIMING = re.compile(rf"({CLOCK}) ?(?:--?|–|—)> ?({CLOCK})(?: .*)?")
 _VOICE = re.compile(r"<v(?:\.[^ <>]{1,80})? ([^<>]{1,200})>", re.IGNORECASE)
 _STYLING = re.compile(r"</?(?:[vcibu]|ruby|rt|lang|font)(?:[ .][^<>]{0,200})?>|<[\d:.]{4,16}>|\{\\[^{}]{0,80}\}", re.I)
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?: |$)")
@@ -59,33 +59,27 @@ def _cues(text: str, path: Path) -> list[_Cue]:
     skipping = True
     for index, line in enumerate(lines):
         after_blank = index == 0 or not lines[index - 1]
-        before_timing = index + 1 < len(lines) and TIMING.fullmatch(lines[index + 1])
-        if timing := TIMING.fullmatch(line):
+        if timing := _TIMING.fullmatch(line):
             cues.append(_Cue(parse_clock(timing[1]), parse_clock(timing[2])))
             require_at_most(len(cues), MAX_TURNS, "turns", path)
             skipping = False
-        elif _BROKEN_TIMING.search(line[:60]):
+        elif ">" in line and _BROKEN_TIMING.search(line[:60]):
             remedy = "Write it as 00:01:02.500 --> 00:01:04.000."
             raise InputError(f"{path}, line {index + 1}: {quoted(line, 32)} is not a time range. {remedy}")
         elif after_blank and _NOT_A_CUE.match(line):
             skipping = True
-        elif (
-            line
-            and not skipping
-            and not line.startswith("```")
-            and not _is_cue_id(lines, index, bool(before_timing), cues[-1])
-        ):
+        elif line and not skipping and not line.startswith("```") and not _is_cue_id(lines, index, cues[-1]):
             cues[-1].lines.append(line)
     return [cue for cue in cues if cue.lines]
 
 
-def _is_cue_id(lines: list[str], index: int, before_timing: bool, cue: _Cue) -> bool:
+def _is_cue_id(lines: list[str], index: int, cue: _Cue) -> bool:
     if not cue.lines and lines[index - 1]:  # the first line under a time range is speech, even `42`
         return False
-    if before_timing:
+    if any(map(_TIMING.fullmatch, lines[index + 1 : index + 2])):
         return lines[index].isdigit() or not lines[index - 1]
     # Some editors double every line end.
-    return bool(cue.lines) and lines[index].isdigit() and any(map(TIMING.fullmatch, lines[index + 2 : index + 3]))
+    return bool(cue.lines) and lines[index].isdigit() and any(map(_TIMING.fullmatch, lines[index + 2 : index + 3]))
 
 
 def _voiced_turns(cue: _Cue) -> list[Turn]:

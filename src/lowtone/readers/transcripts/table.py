@@ -95,8 +95,11 @@ class TurnColumns:
         self._table = table
         speaker, role = table.find(*SPEAKER), table.find("role")
         self._start, self._end = _TimeColumn(table, _START), _TimeColumn(table, _END)
-        times_only = (speaker or role) and self._start.name and len(table.columns) <= 3 + bool(speaker and role)
-        times_only = times_only and set(table.columns) <= {speaker, role, self._start.name, self._end.name}
+        times_only = (
+            (speaker or role)
+            and self._start.name
+            and set(table.columns) <= {speaker, role, self._start.name, self._end.name}
+        )
         text = table.find(*TEXT) if times_only else table.require(*TEXT)
         self._texts, self._speakers = table.cells(text), table.values(speaker or role)
         self._roles = table.cells(speaker and role)
@@ -130,10 +133,9 @@ class TurnColumns:
 
 class _TimeColumn:
     def __init__(self, table: Table, names: Sequence[str]) -> None:
-        found = (
-            (column, size) for name in names for unit, size in _UNITS.items() if (column := table.find(name + unit))
-        )
-        self.name, self.unit = next(found, (None, 1))
+        spellings = {name + unit: seconds for name in names for unit, seconds in _UNITS.items()}
+        self.name = table.find(*spellings)
+        self.unit = next((seconds for name, seconds in spellings.items() if table.find(name)), 1) if self.name else 1
         self._table, self._cells = table, table.values(self.name)
 
     def seconds(self, index: int) -> float | None:
@@ -174,10 +176,10 @@ def _refuse_unnamed_speaker_column(table: Table, text: str | None) -> None:
 def transcript_csv(turns: Iterable[Turn]) -> str:
     """A table that `read_transcript` reads back, and in which the user can correct roles."""
     turns = list(turns)
-    marked = any(turn.relevant is not None for turn in turns)
-    rows = (
-        [*(None if time is None else f"{time:.3f}" for time in (t.start, t.end)), t.speaker, t.role, t.text]
-        + [None if t.relevant is None else int(t.relevant)] * marked
-        for t in turns
-    )
-    return csv_text(["start", "end", "speaker", "role", "text"] + ["relevant"] * marked, rows)
+    header = ["start", "end", "speaker", "role", "text"] + ["relevant"] * any(t.relevant is not None for t in turns)
+
+    def row(turn: Turn) -> list[object]:
+        times = (None if time is None else f"{time:.3f}" for time in (turn.start, turn.end))
+        return [*times, turn.speaker, turn.role, turn.text, None if turn.relevant is None else int(turn.relevant)]
+
+    return csv_text(header, (row(turn)[: len(header)] for turn in turns))
