@@ -1,9 +1,13 @@
 """The time and peak memory of a fresh Python process."""
 
+import os
 import subprocess
 import sys
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from unittest.mock import patch
 
+from lowtone.benchmarks.timing import Row
 from lowtone.errors import LowtoneError
 
 # A process starts with its parent's peak memory, so a small process in between starts it and reports.
@@ -28,3 +32,10 @@ def python_cost(*arguments: object) -> Cost:
         raise LowtoneError(f"A benchmarked command failed:\n{done.stderr[-2000:]}")
     seconds, peak = map(float, done.stdout.split())
     return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
+def command_row(job: str, *arguments: object) -> Row:
+    """The time and memory of a lowtone command with an empty cache of embeddings."""
+    with TemporaryDirectory() as cache, patch.dict(os.environ, LOWTONE_CACHE=cache):
+        cost = python_cost("-m", "lowtone", *arguments)
+    return Row(job, cost.seconds, megabytes=cost.megabytes)

@@ -14,6 +14,7 @@ class Row:
     peer: str | None = None
     theirs: float | None = None
     unit: str = "s"
+    megabytes: float | None = None  # peak memory, where the job had a process of its own
 
 
 def race(contenders: Mapping[str, Callable[[], object]], *, rounds: int = 3, warm_up: bool = True) -> dict[str, float]:

@@ -1,11 +1,25 @@
 """The `lowtone` command. Each module parses, calls the library and shows; heavy imports wait inside the commands."""
 
-import importlib.util
 import logging
 import sys
 
 import typer
 
+from lowtone.cli import (
+    benchmark,
+    cache,
+    check,
+    compare,
+    demo,
+    evaluate,
+    fetch,
+    import_,
+    predict,
+    reproduce,
+    serve,
+    train,
+    transcribe,
+)
 from lowtone.cli.output import notice
 from lowtone.errors import LowtoneError
 from lowtone.progress import log
@@ -18,13 +32,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.callback()(lambda: None)
-
-for (
-    _name
-) in "demo check import_ transcribe train predict evaluate compare reproduce serve fetch cache benchmark".split():
-    if importlib.util.find_spec(f"lowtone.cli.{_name}"):
-        app.command(_name.rstrip("_"))(importlib.import_module(f"lowtone.cli.{_name}").command)
+for _module in (
+    demo,
+    import_,
+    check,
+    transcribe,
+    train,
+    predict,
+    evaluate,
+    compare,
+    reproduce,
+    serve,
+    fetch,
+    cache,
+    benchmark,
+):
+    app.command(_module.__name__.rpartition(".")[2].rstrip("_"))(_module.command)
 
 
 def main() -> None:

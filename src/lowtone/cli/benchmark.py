@@ -14,6 +14,7 @@ class Topic(StrEnum):
     commands = "commands"
     web = "web"
     reading = "reading"
+    reading = "reading"
     scaling = "scaling"
 
 
@@ -31,7 +32,8 @@ def command(topics: Annotated[list[Topic] | None, Argument(help="Default: all of
             peer = "| | |"
             if row.theirs is not None:
                 peer = f"{row.peer} | {_figure(row.theirs)} {row.unit} | {row.theirs / row.ours:.1f} |"
-            show(f"| {row.job} | {_figure(row.ours)} {row.unit} | {peer}")
+            memory = f", {row.megabytes:,.0f} MB" if row.megabytes else ""
+            show(f"| {row.job} | {_figure(row.ours)} {row.unit}{memory} | {peer}")
 
 
 def _figure(value: float) -> str:

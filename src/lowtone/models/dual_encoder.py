@@ -33,9 +33,9 @@ class SingleSettings(Settings):
     dropout: Share = 0.5
     standardise: bool = True
     epochs: PositiveInt = 40
-    patience: PositiveInt | None = 12
+    patience: PositiveInt | None = 10
     batch_size: PositiveInt = 16
-    learning_rate: PositiveFloat = 1e-3
+    learning_rate: PositiveFloat = 1.5e-3
     weight_decay: Annotated[float, Field(ge=0)] = 0.01
 
 

@@ -118,7 +118,7 @@ _NEEDS = {"text": "the participant's words", "speech": "a recording of the parti
 
 
 def _lack(estimator: Estimator[Any]) -> str:
-    return f"this model needs {' or '.join(_NEEDS[modality] for modality in estimator.modalities())}"
+    return f"this model needs {' or '.join(_NEEDS[modality] for modality in estimator.modalities() or _NEEDS)}"
 
 
 def _key(modalities: Sequence[str] | set[Any]) -> str:

@@ -23,7 +23,7 @@ class Mean(Estimator[Settings]):
         return Fit({(): {interview.id: self._mean for interview in task.dev}})
 
     def bags(self, interviews: Sequence[Interview]) -> list[Bag]:
-        instances = [sentences(interview) or [Instance("speech", None, None, None, ())] for interview in interviews]
+        instances = [sentences(i) or [Instance("speech", None, None, None, ())] * bool(i.audio) for i in interviews]
         return [Bag(bag, [None] * len(bag)) for bag in instances]
 
     def explain(self, bag: Bag) -> Parts:

@@ -30,11 +30,11 @@ class BagRegressor(nn.Module):
 
     @torch.no_grad()
     def standardise(self, embeddings: Tensor) -> None:
-        """Centre each encoder's vectors and give them a like size, measured on these training instances."""
+        """Centre each encoder's vectors and bring them to length 1 on average, as measured on these instances."""
         self.centre.copy_(embeddings.mean(0))
         blocks = (embeddings - self.centre).split(self.encoder_widths, 1)
         for spread, block in zip(self.spread.split(self.encoder_widths), blocks, strict=True):
-            spread.fill_(2 * block.square().mean().sqrt().clamp(min=1e-4))
+            spread.fill_(block.square().sum(1).mean().sqrt().clamp(min=1e-4))
 
     def forward(self, embeddings: Tensor, lengths: Tensor, masks: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Attention weights and each instance's own score, both (bags, longest); a bag's score is their dot product.

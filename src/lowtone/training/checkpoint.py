@@ -1,5 +1,6 @@
 """A run's weights, optimiser and history in one safetensors file."""
 
+import hashlib
 import json
 import math
 from dataclasses import dataclass, field
@@ -56,26 +57,34 @@ def save_checkpoint(
     tensors |= {f"best/{name}": value for name, value in best.items()}
     for index, moments in optimizer.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": value.cpu().contiguous() for name, value in moments.items()}
+    curve = json.dumps(history.curve)
     with atomic_file(path, overwrite=True) as draft:
-        draft.write_bytes(save(tensors, {"curve": json.dumps(history.curve)}))
+        draft.write_bytes(save(tensors, {"curve": curve, "sha256": _checksum(curve, tensors)}))
 
 
 def load_checkpoint(path: Path | None, network: nn.Module, optimizer: torch.optim.Optimizer) -> tuple[History, Weights]:
     """Put the network and optimiser back as they were. With no usable checkpoint, the history is empty."""
     if path is None or not path.exists():
         return History(), {}
-    sections: dict[str, Weights] = {}
     try:
         with safe_open(path, "pt") as stored:
-            curve = [(loss, error) for loss, error in json.loads(stored.metadata()["curve"])]
-            for key in stored.keys():  # noqa: SIM118 (not a dict)
-                section, name = key.split("/", 1)
-                sections.setdefault(section, {})[name] = stored.get_tensor(key).clone()
-    except (SafetensorError, ValueError):
+            facts = stored.metadata() or {}
+            tensors = {key: stored.get_tensor(key).clone() for key in stored.keys()}  # noqa: SIM118 (not a dict)
+        if facts["sha256"] != _checksum(facts["curve"], tensors):
+            raise ValueError("wrong checksum")
+    except (SafetensorError, ValueError, KeyError):
         log.warning(f"{path.name} is damaged, so this stage starts again.")
         return History(), {}
+    sections: dict[str, Weights] = {}
+    for key, tensor in tensors.items():
+        section, name = key.split("/", 1)
+        sections.setdefault(section, {})[name] = tensor
     network.load_state_dict(sections.pop("now"), strict=False)
     best = sections.pop("best")
     moments = {int(index): values for index, values in sections.items()}
     optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
-    return History(curve), best
+    return History([(loss, error) for loss, error in json.loads(facts["curve"])]), best
+
+
+def _checksum(curve: str, tensors: Weights) -> str:
+    return hashlib.sha256(curve.encode() + save(tensors)).hexdigest()

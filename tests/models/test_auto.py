@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+from small_models import UNSEEN, demo_model, demo_study, small_settings
+
+import lowtone
+from lowtone.models.language import study_languages
+from lowtone.models.text_encoders import default_encoder
+from lowtone.study import Interview, Study, Turn
+
+CALM = ["I came on the bus today.", "We have a small dog.", "I live in a flat near the park.", "Work is all right."]
+GERMAN = ["Ich schlafe schlecht und habe keine Lust auf irgendetwas.", "Alles ist schwer und ich bin immer müde."]
+THAI = ["ช่วงนี้นอนไม่หลับเลย รู้สึกเหนื่อย", "ไม่อยากเจอใคร ไม่อยากทำอะไรเลย"]
+
+
+def said(answers, question="And then?"):
+    pairs = [(Turn("I", question, role="interviewer"), Turn("P", text, role="participant")) for text in answers]
+    return Interview("new", "new", tuple(turn for pair in pairs for turn in pair))
+
+
+@pytest.fixture(scope="module")
+def text_model():
+    return demo_model("auto", modalities="text")
+
+
+@pytest.fixture(scope="module")
+def unseen():
+    return lowtone.load_inputs([UNSEEN]).interviews[0]
+
+
+def test_a_contribution_comes_from_its_own_sentence(text_model):
+    first = text_model.assess(said(CALM)).evidence
+    second = text_model.assess(said([CALM[0], "I feel hopeless.", "I cry every day.", CALM[3]])).evidence
+    assert [first[n].contribution for n in (0, 3)] == pytest.approx([second[n].contribution for n in (0, 3)], abs=1e-6)
+    assert second[1].contribution > max(0, first[1].contribution)
+
+
+def test_the_interviewer_earns_no_score(text_model):
+    leading = said(CALM, "So you feel hopeless and worthless, and think about death all the time?")
+    assert text_model.assess(leading).score == text_model.assess(said(CALM)).score
+
+
+def test_one_alarming_sentence_is_pointed_out(text_model):
+    well = ["I sleep well enough.", "I came on the bus today."]
+    alarm = "I feel hopeless, exhausted and sad, and I cannot sleep at all."
+    assert text_model.assess(said([CALM[1], alarm, CALM[2]])).rests_on == 1
+    assert text_model.assess(said([alarm, "I am sad all day.", "Nothing is any good.", alarm, *well])).rests_on is None
+
+
+@pytest.mark.parametrize(
+    ("answers", "reason"),
+    [
+        (["Yes."], "too little speech"),
+        (GERMAN, "another language"),
+        (THAI, "another language"),
+        (["The TCP handshake has three steps.", "Quarterly revenue of the firm rose by four per cent."], "too far"),
+    ],
+)
+def test_what_cannot_be_judged_gets_a_reason_and_no_score(text_model, answers, reason):
+    with pytest.raises(lowtone.InputError, match=reason):
+        text_model.assess(said(answers))
+
+
+def test_noise_gets_no_score(tmp_path):
+    soundfile.write(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.05, 160_000), 16_000)
+    noise = Interview("noise", "noise", (Turn("P", "", 0, 10, "participant"),), (tmp_path / "noise.wav",))
+    with pytest.raises(lowtone.InputError, match="too little speech"):
+        demo_model("auto", modalities="speech").assess(noise)
+
+
+def test_fusion_scores_with_either_modality_and_the_interval_that_fits(unseen):
+    model = demo_model("auto")
+    both, words = model.assess(unseen), model.assess(replace(unseen, audio=()))
+    assert {item.modality for item in both.evidence} == {"text", "speech"}
+    assert {item.modality for item in words.evidence} == {"text"}
+    errors = model.heads["phq8"].errors
+    assert errors.keys() == {"text", "speech", "speech+text"}
+    assert words.score - words.interval[0] == pytest.approx(errors["text"].half_width)
+    assert both.score - both.interval[0] == pytest.approx(errors["speech+text"].half_width)
+    assert {"Pitch range", "Response delay", "Speech rate"} <= {measure.name for measure in both.measures}
+    assert words.measures is None
+
+
+def test_each_target_has_its_own_evidence_and_only_the_total_has_bands(unseen):
+    interviews = [
+        replace(i, audio=(), columns={"item": str(3 - int(i.columns["phq8"]) // 7), "sum": i.columns["phq8"]})
+        for i in demo_study().interviews
+    ]
+    interviews[0] = replace(interviews[0], columns={**interviews[0].columns, "item": ""})
+    model = lowtone.train(Study(tuple(interviews)), ["item", "sum"], scale="phq8", settings=small_settings("auto"))
+    item, total = model.assess_study(Study((unseen,))).assessments
+    assert (item.target, item.band, total.target) == ("item", None, "sum")
+    assert total.band is not None
+    assert np.corrcoef([[piece.contribution for piece in own.evidence] for own in (item, total)])[0, 1] < -0.8
+
+
+@pytest.mark.parametrize(("answers", "code"), [(CALM, "en"), (GERMAN, "de"), (THAI, "th")])
+def test_the_encoder_follows_the_language(answers, code):
+    languages = study_languages([said(answers)] * 5)
+    assert languages == [code]
+    assert ("multilingual" in default_encoder("sentence", languages)) == (code != "en")
