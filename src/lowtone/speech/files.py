@@ -10,25 +10,26 @@ from lowtone.speech.catalogue import TranscribeOptions
 from lowtone.storage import digest, file_digest
 from lowtone.study import Interview, Problem, Turn
 
-_MANY_QUESTIONS, _QUESTION_SHARE = 4, 0.2
-
 
 def with_made_turns(
     interview: Interview, turns: tuple[Turn, ...], options: ReadOptions, path: Path | None
 ) -> tuple[Interview, list[Problem]]:
     """Give the rows their roles. `path` is where the user can correct them."""
     made, problems = with_turns(interview, lambda: turns, options)
-    if path:
-        advice = f"\n    The transcript is {path}; its role column can be corrected."
-        problems = [replace(p, message=p.message + advice) for p in problems]
-    asked = count_questions(turns).total()
-    if len({turn.speaker for turn in turns}) == 1 and asked >= max(_MANY_QUESTIONS, _QUESTION_SHARE * len(turns)):
+    asked, alone = count_questions(turns).total(), len({turn.speaker for turn in turns}) == 1
+    if alone and many_questions(asked, len(turns)) and not options.participants and not any(t.role for t in turns):
         message = (
-            f"One voice was found, yet {asked} of {len(turns)} sentences are questions. If an interviewer speaks too, "
-            "run `lowtone transcribe --speakers 2`, and give its transcript with the recording."
+            f"{asked} of {len(turns)} sentences are questions, yet no second voice could be told apart. "
+            f'If it is one person, pass --participant "{turns[0].speaker}".'
         )
-        problems.append(Problem(interview.id, "warning", message))
-    return made, problems
+        made, problems = replace(made, turns=turns), [Problem(interview.id, "error", message)]
+    advice = f"\n    The transcript is {path}; its role column can be corrected." if path else ""
+    return made, [replace(problem, message=problem.message + advice) for problem in problems]
+
+
+def many_questions(questions: int, sentences: int) -> bool:
+    """Whether it must be an interview: somebody who talks alone asks fewer."""
+    return questions >= max(5, 0.3 * sentences) or questions >= max(10, 0.12 * sentences)
 
 
 def origin(interview: Interview, settings: TranscribeOptions) -> str:

@@ -1,7 +1,7 @@
 """Who spoke when on one channel: whether there are two voices, and which is which.
 
 Any voice can be cut into two clusters, as it grows louder or tired. So a second speaker needs evidence: voices far
-apart, or less far and either taking quick turns or with one of them asking the questions.
+apart; less far, but taking quick turns or with one of them asking the questions; or a great many questions.
 """
 
 import math
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from lowtone.readers.questions import count_questions
 from lowtone.speech.activity import Samples
+from lowtone.speech.files import many_questions
 from lowtone.speech.rows import Word, make_rows, nearest_cells, word_openings
 from lowtone.speech.track import CELL_SECONDS, Track
 from lowtone.study import Turn
@@ -21,12 +22,13 @@ from lowtone.study import Turn
 Floats = NDArray[np.float64]
 
 # What a change of speaker costs, in log odds.
-_IN_SPEECH, _AT_PAUSE, _AT_SENTENCE_END = 6.0, 2.0, 1.0
-_TRUST = 0.25  # in one cell: neighbours share their errors
+_IN_SPEECH, _AT_PAUSE, _AT_SENTENCE_END = 8.0, 1.5, 0.5
+_TRUST = 0.35  # in one cell: neighbours share their errors
 _ROUNDS = 10
 _LEAST_SECONDS, _LEAST_SHARE = 2.0, 0.02  # of the quieter speaker
 _ENOUGH_EVIDENCE, _FOR_QUICK_TURNS = 7.0, 4.5
-_MANY_QUESTIONS = 8
+_LEAST_DISTANCE = 2.5
+_QUESTIONS_FOR_A_GUESS = 8
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Split:
     voices: NDArray[np.intp]  # 0 or 1 for each cell of speech; the first to speak is 0
     distance: float  # squared, between the voices, in units of one voice's spread
     surprise: float  # -log of the chance that the questions would fall as unevenly by luck
+    many_questions: bool  # more than anybody asks when talking alone
 
     @property
     def changes(self) -> int:
@@ -48,12 +51,13 @@ class Split:
     @property
     def is_two_people(self) -> bool:
         quick = self.changes >= max(4, len(self.voices) * CELL_SECONDS / 8)
-        return self.distance / 4 + max(self.surprise, _FOR_QUICK_TURNS * quick) >= _ENOUGH_EVIDENCE
+        evidence = self.distance / 4 + max(self.surprise, _FOR_QUICK_TURNS * quick)
+        return (self.distance >= _LEAST_DISTANCE and evidence >= _ENOUGH_EVIDENCE) or self.many_questions
 
     @property
     def may_be_two_people(self) -> bool:
         """Whether the words could still show a second speaker. If not, they need not be recognised."""
-        steps = ((15, 2), (7, 4), (2, 12))
+        steps = ((15, 2), (7, 4), (_LEAST_DISTANCE, 12))
         return self.is_two_people or any(self.distance >= far and self.changes >= often for far, often in steps)
 
 
@@ -76,7 +80,7 @@ def split_voices(track: Track, vectors: Samples, words: Sequence[Word] = ()) -> 
     splits = []
     for guess in (*_first_guesses(points * weights[:, None]), *questions.guesses()):
         voices, distance = _settle(points, weights, costs, guess)
-        split = Split(voices, distance, questions.surprise(voices))
+        split = Split(voices, distance, questions.surprise(voices), questions.are_many)
         if split.lesser_share >= max(_LEAST_SHARE, _LEAST_SECONDS / CELL_SECONDS / len(cells)):
             splits.append(split)
     return max(splits, key=_merit, default=None)
@@ -85,7 +89,9 @@ def split_voices(track: Track, vectors: Samples, words: Sequence[Word] = ()) -> 
 def _merit(split: Split) -> float:
     """A laugh or two are far from the rest, and so a small cluster must be further. Clear questions count as well."""
     share = split.lesser_share
-    return split.distance / 4 * (4 * share * (1 - share)) ** 0.75 + max(0, split.surprise - 4)
+    return split.distance / 4 * (4 * share * (1 - share)) ** 0.75 + max(
+        0, split.surprise - 4 * (not split.many_questions)
+    )
 
 
 def _first_guesses(points: Floats) -> Iterator[NDArray[np.bool_]]:
@@ -134,10 +140,11 @@ class _Questions:
         self._first = nearest_cells(cells, [(sentence.start or 0) + CELL_SECONDS / 2 for sentence in spoken])
         self._stop = nearest_cells(cells, [(sentence.end or 0) - CELL_SECONDS / 2 for sentence in spoken]) + 1
         self._cells = len(cells)
+        self.are_many = many_questions(len(asked), len(spoken))
 
     def guesses(self) -> Iterator[NDArray[np.bool_]]:
         """The questions against the rest. A few would make a cluster of their own, whoever asked them."""
-        if self._asks.sum() >= _MANY_QUESTIONS:
+        if self.are_many or self._asks.sum() >= _QUESTIONS_FOR_A_GUESS:
             guess = np.zeros(self._cells, np.bool_)
             for first, stop in zip(self._first[self._asks], self._stop[self._asks], strict=True):
                 guess[first:stop] = True

@@ -25,7 +25,7 @@ SPEAKERS = ("Speaker 1", "Speaker 2")  # in the order in which they first speak
 
 
 class Transcript(NamedTuple):
-    turns: tuple[Turn, ...]  # with roles only where the interview itself tells them
+    turns: tuple[Turn, ...]  # with roles only where the user told them
     seconds: float
     language: str | None  # None where no words were recognised
 
@@ -89,7 +89,8 @@ class _Listener:
                 split = split_voices(track, vectors, words)
             if split and (told == 2 or split.is_two_people):
                 voices = split.voices
-        return make_rows(cells, voices, SPEAKERS, words)
+        rows = make_rows(cells, voices, SPEAKERS, words)
+        return [replace(row, role="participant") for row in rows] if told == 1 else rows
 
     def _words(self, track: Track) -> list[Word]:
         if not track.speech.any():

@@ -19,7 +19,7 @@ WINDOW = 30 * RATE  # samples; the most that Whisper hears at once
 STATE_SECONDS = 0.02
 HEAD_WIDTH = 64  # in every size
 _FFT, _HOP = 400, 160
-_SCORES_AT_ONCE = 1 << 20
+_SCORES_AT_ONCE = 750 * 1500
 
 
 class Checkpoint:
@@ -87,9 +87,11 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """On a processor in bfloat16, plain products that fit its cache are over twice as fast as torch's fused kernel."""
     if not (queries.is_cpu and queries.dtype == torch.bfloat16):
         return functional.scaled_dot_product_attention(queries, keys, values)
-    heads = max(1, _SCORES_AT_ONCE // (queries.shape[2] * keys.shape[2]))
+    rows = _SCORES_AT_ONCE // keys.shape[2]
+    heads = max(1, rows // queries.shape[2])
     groups = zip(*(x.flatten(0, 1).contiguous().split(heads) for x in (queries, keys, values)), strict=True)
-    return torch.cat([attention_weights(q, k) @ v for q, k, v in groups]).view(queries.shape)
+    parts = [(attention_weights(some, k) @ v).flatten(0, 1) for q, k, v in groups for some in q.split(rows, dim=1)]
+    return torch.cat(parts).view(queries.shape)
 
 
 class WhisperEncoder:
