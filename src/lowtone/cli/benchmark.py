@@ -14,7 +14,6 @@ class Topic(StrEnum):
     commands = "commands"
     web = "web"
     reading = "reading"
-    reading = "reading"
     scaling = "scaling"
 
 
