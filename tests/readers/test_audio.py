@@ -28,6 +28,7 @@ def pitch(samples, rate=16000):
 def encode(path, codec, samples, rate, container=None):
     with av.open(str(path), "w", format=container) as output:
         stream = output.add_stream(codec, rate=rate, layout="mono")
+        stream.bit_rate = 64_000
         frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
         frame.sample_rate = rate
         output.mux([*stream.encode(frame), *stream.encode(None)])
@@ -72,6 +73,19 @@ def test_compressed_files_need_no_ffmpeg_program(tmp_path, monkeypatch, name, co
     samples = heard([encode(tmp_path / name, codec, tone(440, 48000, 7), 48000)])
     assert len(samples) / 16000 == pytest.approx(7, abs=0.05)
     assert pitch(samples) == pytest.approx(440, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec"),
+    [
+        *(("aiff", "pcm_s16be"), ("caf", "alac"), ("au", "pcm_mulaw"), ("w64", "pcm_s24le"), ("wav", "adpcm_ima_wav")),
+        *(("mov", "aac"), ("3gp", "aac"), ("mkv", "libopus"), ("avi", "mp3"), ("wma", "wmav2"), ("mpg", "mp2")),
+        *(("mts", "ac3"), ("flv", "aac")),
+    ],
+)
+def test_further_containers(tmp_path, suffix, codec):
+    samples = heard([encode(tmp_path / f"a.{suffix}", codec, tone(440, 48000, 2), 48000)])
+    assert (len(samples) / 16000, pitch(samples) / 440) == pytest.approx((2, 1), rel=0.04)
 
 
 def test_a_rate_that_changes_inside_a_file_keeps_pitch_and_length(tmp_path, write):

@@ -28,23 +28,6 @@ for path in sys.argv[1:]:
 MOST_SECONDS = 10  # of processor time; each takes a small part of that, and a quadratic parser takes minutes
 CUE = "00:01.000 --> 00:02.000\n"
 LAUGHS = "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' for n in range(9))
-PAST_A_LIMIT = {
-    "long-turn.txt": ("Ben: " + "word " * 30_000, "100,000 characters"),
-    "long-cell.csv": ("speaker,text\nBen," + "word " * 50_000, "100,000 characters"),
-    "turns.vtt": ((CUE + "a\n\n") * 100_001, "100,000 turns"),
-    "turns.txt": ("A: b\n" * 2_000_000, "limit of"),
-    "blank.srt": ("\n" * 19_000_000, "limit of"),
-    "turns.json": ("[" + "{}," * 5_000_000 + "{}]", "limit of"),
-    "turns.cha": ("*A:\tb\n" * 2_000_000, "limit of"),
-    "rows.csv": ("speaker,text\n" + "a,b\n" * 5_000_000, "limit of"),
-    "speakers.csv": ("speaker,text\n" + "".join(f"s{n},a\n" for n in range(101)), "100 speakers"),
-    "columns.csv": ("speaker,text" + ",a" * 4_000_000, "5,000 columns"),
-    "deep.json": ("[" * 100_000, "nested"),
-    "deep.eaf": ("<a>" * 100_000, "100 levels"),
-    "entities.eaf": (f'<!DOCTYPE a [<!ENTITY a0 "ha">{LAUGHS}]><a>&a9;</a>', "XML that cannot be read"),
-    "outside.eaf": ('<!DOCTYPE a [<!ENTITY b SYSTEM "deep.json">]><a>&b;</a>', "XML that cannot be read"),
-    "count.TextGrid": ('"ooTextFile" "TextGrid" 0 9 1e18', "limit of"),
-}
 CRAWLERS = ["[", "<a ", "(", "1:", " ", "a", '"', "?", "*", "+", "1", ":", "-", "&#", "\t", ", ", "you "]
 FRAMES = {
     "txt": "{0}\nBen: {0}x",
@@ -74,14 +57,31 @@ def repack(path, changes):
 
 
 def test_text_past_a_limit_is_refused_quickly(write):
-    paths = [write(name, text) for name, (text, _) in PAST_A_LIMIT.items()]
+    files = {
+        "long-turn.txt": ("Ben: " + "word " * 30_000, "100,000 characters"),
+        "long-cell.csv": ("speaker,text\nBen," + "word " * 50_000, "100,000 characters"),
+        "turns.vtt": ((CUE + "a\n\n") * 100_001, "100,000 turns"),
+        "turns.txt": ("A: b\n" * 2_000_000, "limit of"),
+        "blank.srt": ("\n" * 19_000_000, "limit of"),
+        "turns.json": ("[" + "{}," * 5_000_000 + "{}]", "limit of"),
+        "turns.cha": ("*A:\tb\n" * 2_000_000, "limit of"),
+        "rows.csv": ("speaker,text\n" + "a,b\n" * 5_000_000, "limit of"),
+        "speakers.csv": ("speaker,text\n" + "".join(f"s{n},a\n" for n in range(101)), "100 speakers"),
+        "columns.csv": ("speaker,text" + ",a" * 4_000_000, "5,000 columns"),
+        "deep.json": ("[" * 100_000, "nested"),
+        "deep.eaf": ("<a>" * 100_000, "100 levels"),
+        "entities.eaf": (f'<!DOCTYPE a [<!ENTITY a0 "ha">{LAUGHS}]><a>&a9;</a>', "XML that cannot be read"),
+        "outside.eaf": ('<!DOCTYPE a [<!ENTITY b SYSTEM "deep.json">]><a>&b;</a>', "XML that cannot be read"),
+        "count.TextGrid": ('"ooTextFile" "TextGrid" 0 9 1e18', "limit of"),
+    }
+    paths = [write(name, text) for name, (text, _) in files.items()]
     for name, size in (("huge.txt", limits.MAX_TRANSCRIPT_BYTES), ("huge.csv", limits.MAX_TABLE_BYTES)):
         with (path := write(name, "")).open("wb") as file:
             file.truncate(size + 1)
         paths.append(path)
     for name, errors in capped(paths).items():
         assert name in errors
-        assert PAST_A_LIMIT.get(name, ("", "larger than the limit"))[1] in errors
+        assert files.get(name, ("", "larger than the limit"))[1] in errors
 
 
 def test_office_files_cannot_expand_without_bound(tmp_path):
