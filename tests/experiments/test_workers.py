@@ -1,6 +1,7 @@
 """Local processes and a real Dask cluster give the results of one process, also when something is killed."""
 
 import os
+import sys
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -102,12 +103,12 @@ def test_a_missing_scheduler_file_is_named(folder, tmp_path, lowtone_cli):
     assert (status, "absent.json does not exist" in err) == (1, True)
 
 
-def test_each_process_sees_one_gpu_of_its_own(tmp_path):
-    def visible(meeting, _):
-        (meeting / str(os.getpid())).touch()
-        while len(list(meeting.iterdir())) < 2:
-            time.sleep(0.01)
-        return os.environ["CUDA_VISIBLE_DEVICES"]
+def test_each_process_sees_one_gpu_of_its_own_even_after_it_is_replaced():
+    def visible(_, megabytes):
+        sys.ballast = b"x" * (megabytes * 10**6)  # a process that has grown is replaced at its next check
+        time.sleep(0.6)
+        return os.getpid(), os.environ["CUDA_VISIBLE_DEVICES"]
 
     with closing(Processes(2, ["4", "7"])) as workers:
-        assert sorted(device for _, device in workers.map(visible, tmp_path, [0, 1])) == ["4", "7"]
+        seen = dict(found for size in (0, 400, 400, 0) for _, found in workers.map(visible, None, [size] * 2))
+    assert sorted(seen.values()) == ["4", "4", "7", "7"]

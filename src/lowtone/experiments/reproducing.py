@@ -99,7 +99,7 @@ def reproduce(
 def _contenders(
     paper: str, budget: str, settings: Mapping[str, Any] | None, language_model: LanguageModel | None
 ) -> dict[str, Contender]:
-    runs, small = (speech.runs(), speech.SMALL) if paper == "speech" else (text.runs(), text.SMALL)
+    runs, small = (speech.runs(), speech.small_budget) if paper == "speech" else (text.runs(), text.small_budget)
     if fixed := [key for key in settings or {} if any(key.rpartition(".")[2] in own for _, own in runs.values())]:
         raise UsageError(
             f"{fixed[0]} is what the paper's experiments vary, so it cannot be set. Use `lowtone compare`."
@@ -109,6 +109,6 @@ def _contenders(
     contenders = {}
     for name, (model, own) in runs.items():
         known = estimator_class(model).settings_type.model_fields
-        savings = {key: value for key, value in small.items() if budget == "small" and key in known}
+        savings = {key: value for key, value in small(own).items() if budget == "small" and key in known}
         contenders[name] = contender(model, "paper" if budget == "paper" else None, savings | given[model] | own)
     return contenders | ({LLM: contender(LLM_MODEL, None, given[LLM_MODEL])} if language_model else {})

@@ -5,11 +5,13 @@ import os
 import sys
 import threading
 import time
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import FIRST_COMPLETED, wait
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from lowtone.errors import InputError, UsageError
 from lowtone.extras import require
@@ -21,6 +23,7 @@ Result = TypeVar("Result")
 
 BYTES_FOR_A_PROCESS = 4 * 2**30
 CONNECT_SECONDS = 20
+_THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "MKL", "OPENBLAS", "NUMBA")]
 
 
 class Workers:
@@ -57,24 +60,31 @@ class Processes(Workers):
 
     def __init__(self, count: int, gpus: Sequence[str]) -> None:
         import loky
-        from loky.backend.context import get_context
 
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")  # see the pools below
         self.count = count
         threads = str(max(1, loky.cpu_count(only_physical_cores=True) // count))
-        limits = dict.fromkeys((f"{name}_NUM_THREADS" for name in ("OMP", "MKL", "OPENBLAS", "NUMBA")), threads)
-        limits = {name: os.environ.get(name, value) for name, value in limits.items()}
-        devices = get_context().SimpleQueue()
-        for index in range(count):
-            devices.put(gpus[index % len(gpus)] if gpus else None)
-        self._pool = loky.ProcessPoolExecutor(count, initializer=_settle, initargs=(devices, os.getpid()), env=limits)
+        limits = {name: os.environ.get(name, threads) for name in _THREAD_VARIABLES}
+        devices = [{"CUDA_VISIBLE_DEVICES": gpus[index % len(gpus)]} if gpus else {} for index in range(count)]
+        # A pool for each, since loky replaces a process that has grown, and its successor must get the same GPU.
+        self._pools = [
+            loky.ProcessPoolExecutor(1, initializer=_settle, initargs=(os.getpid(),), env=limits | device)
+            for device in devices
+        ]
 
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
     ) -> Iterator[tuple[Item, Result]]:
+        waiting, idle, running = deque(items), list(self._pools), {}
         try:
-            futures = {self._pool.submit(function, shared, item): item for item in items}
-            for future in as_completed(futures):
-                yield futures.pop(future), future.result()
+            while waiting or running:
+                while waiting and idle:
+                    pool, item = idle.pop(), waiting.popleft()
+                    running[pool.submit(function, shared, item)] = pool, item
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    pool, item = running.pop(future)
+                    idle.append(pool)
+                    yield item, future.result()
         except BrokenProcessPool as error:
             raise InputError(
                 "A worker process died, most likely for lack of memory. Run the same command with --jobs 1: "
@@ -82,7 +92,8 @@ class Processes(Workers):
             ) from error
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        for pool in self._pools:
+            pool.shutdown(kill_workers=True)
 
 
 class Cluster(Workers):
@@ -138,9 +149,7 @@ def _same(value: Shared) -> Shared:
     return value
 
 
-def _settle(devices: Any, parent: int) -> None:
-    if device := devices.get():
-        os.environ["CUDA_VISIBLE_DEVICES"] = device
+def _settle(parent: int) -> None:
     log.setLevel(logging.ERROR)  # the parent shows the progress
 
     def leave_with_parent() -> None:

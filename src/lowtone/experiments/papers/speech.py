@@ -1,6 +1,6 @@
 """Paper A (Li, Xie and Naqvi, arXiv:2501.02512): Tables I to III and Figure 3."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lowtone.experiments.papers.findings import Claim, Findings, Trial
@@ -27,7 +27,7 @@ EARLIER = ("STA-EEP", "TDCA-Net")
 ABLATIONS = ("L", "L + SA", PROPOSED, "L + TEA, literal")
 RIVALS = ("Transformer", "DPRNN", "Mamba")
 
-SMALL: dict[str, Any] = {"width": 16, "epochs": 3, "segments_per_recording": 1}
+SMALL_SECONDS = 120  # of a recording in one epoch at most, whatever the segments' length
 
 # RMSE and MAE as the paper prints them: on AVEC 2013, then on AVEC 2014.
 _PRINTED_TABLE_1 = {
@@ -62,6 +62,10 @@ def runs() -> dict[str, tuple[str, dict[str, Any]]]:
     wanted += [(method, seconds) for seconds in LONG_SECONDS for method in (*RIVALS, PROPOSED)]
     wanted += [(method, seconds) for seconds in FIGURE_SECONDS for method in (*EARLIER, PROPOSED)]
     return {_run(m, seconds): (METHODS[m][0], METHODS[m][1] | {"segment_seconds": seconds}) for m, seconds in wanted}
+
+
+def small_budget(run: Mapping[str, Any]) -> dict[str, Any]:
+    return {"epochs": 5, "segments_per_recording": round(SMALL_SECONDS / run["segment_seconds"])}
 
 
 def findings(trial: Trial) -> Findings:

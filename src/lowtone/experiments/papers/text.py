@@ -1,5 +1,6 @@
 """Paper B (Prakrankamanant, Watanabe and Chuangsuwanich, arXiv:2505.24609): Tables 1 to 3, Figures 2 and 3."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from lowtone.experiments.papers.findings import NOT_RUN, Findings, Trial
@@ -15,13 +16,16 @@ MODELS = {
     "Single Encoder": "single-encoder",
     mined("Single Encoder"): "single-encoder-mhim",
 }
-SMALL: dict[str, Any] = {"prefix_epochs": 1}
 DAIC_ITEM = "phq8_depressed"
 _PRINTED_RMSE = {"Dual Encoder": "0.733", mined("Dual Encoder"): "0.717"}  # on DAIC_ITEM, in section 5.3
 
 
 def runs() -> dict[str, tuple[str, dict[str, Any]]]:
     return {name: (model, {}) for name, model in MODELS.items()}
+
+
+def small_budget(run: Mapping[str, Any]) -> dict[str, Any]:
+    return {"prefix_epochs": 1}
 
 
 def findings(trial: Trial) -> Findings:
