@@ -13,7 +13,7 @@ from report_examples import EXCHANGES, assessment, card, interview, record
 from lowtone.errors import UsageError
 from lowtone.report import write_interview_reports
 from lowtone.report.course import course
-from lowtone.report.passages import lines, passages, spans_within
+from lowtone.report.passages import lines, passages, spans_within, strongest
 from lowtone.report.recording import compress
 from lowtone.report.scored import by_person, gather
 from lowtone.report.timeline import timeline
@@ -150,6 +150,14 @@ def test_the_small_contributions_of_a_long_interview_keep_their_sign():
         "up",
         "down",
     ] * 2
+
+
+def test_stretches_of_speech_do_not_crowd_out_the_sentences():
+    evidence = [
+        Evidence(kind, "a", 0, 1, (), 0.1, n) for kind, n in (("speech", 9), ("speech", 8), ("text", 1), ("text", 2))
+    ]
+    found = passages(interview(), replace(assessment(interview()), evidence=tuple(evidence)), {})
+    assert [item.points for item in strongest(found, "up", 2)] == [9, 2, 1]
 
 
 def test_pauses_come_from_the_sound_or_else_from_the_transcript(tmp_path):

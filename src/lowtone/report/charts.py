@@ -61,11 +61,18 @@ def intervals(
 
 
 def agreement(
-    title: str, note: str, points: Points, labels: tuple[str, str], *, joined: bool = False, cutoff: float | None = None
+    title: str,
+    note: str,
+    points: Points,
+    labels: tuple[str, str],
+    *,
+    joined: bool = False,
+    cutoff: float | None = None,
+    room_for: Points = (),
 ) -> Chart:
     """Points against the diagonal, on equal axes."""
     with _drawing(chart := Chart(title, note), 3.5) as axes:
-        values = [value for point in points for value in point]
+        values = [value for point in (*points, *room_for) for value in point]
         room = 0.06 * (max(values) - min(values)) or 1
         limits = (min(values) - room, max(values) + room)
         axes.plot(limits, limits, color=GREY, linestyle="--", linewidth=1)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from lowtone.progress import progress
@@ -17,6 +18,7 @@ from lowtone.study.card import ModelCard
 INDEX = "index.html"
 CONTENTS = "reports.json"
 FORMAT = ("reports", 1)
+_REPORTS_AT_ONCE = 4
 # The index's name, and the names that Windows keeps for devices.
 _RESERVED = {"index", "con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
 
@@ -48,9 +50,14 @@ def write_interview_reports(
     with atomic_folder(folder, marker=CONTENTS, overwrite=overwrite) as draft:
         earlier = read_document(folder / CONTENTS, *FORMAT).get("files", []) if (folder / CONTENTS).exists() else []
         stale = [path for path in folder.glob("*.html") if path.name in earlier and path.name not in files]
-        for one in progress(scored, "Writing reports", unit="report"):
+
+        def write(one: Scored) -> None:
             page = interview_page(one, card, people[one.interview.subject], names if indexed else None)
             (draft / names[one.interview.id]).write_text(page, encoding="utf-8")
+
+        # The time goes into audio codecs, which run outside Python's lock.
+        with ThreadPoolExecutor(_REPORTS_AT_ONCE) as pool:
+            list(progress(pool.map(write, scored), "Writing reports", total=len(scored), unit="report"))
         if indexed:
             (draft / INDEX).write_text(_index(study, scored, card, names, anonymous=anonymous), encoding="utf-8")
         write_document(draft / CONTENTS, *FORMAT, {"files": files})

@@ -73,7 +73,8 @@ def _outcome(result: Evaluation | Comparison) -> str:
 
 def _model(model: Entrant) -> str:
     encoders = ", ".join(f"{name} (revision {revision[:12]})" for name, revision in model.encoders.items())
-    return f"Model {model.name}: {model.description.rstrip('.')}" + (f"; pretrained: {encoders}." if encoders else ".")
+    text = f"Model '{model.name}': {model.description.rstrip('.')}."
+    return f"{text} It used the pretrained {encoders}." if encoders else text
 
 
 def _settings(model: Entrant) -> str:

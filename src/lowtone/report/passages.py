@@ -66,7 +66,10 @@ def passages(interview: Interview, assessment: Assessment, spans: dict[int, Span
 
 
 def strongest(found: Sequence[Passage], direction: str, count: int) -> list[Passage]:
-    return sorted((item for item in found if item.direction == direction), key=lambda item: -item.strength)[:count]
+    """Stretches of speech are longer than sentences and would crowd them out, so beside sentences one is shown."""
+    ranked = sorted((item for item in found if item.direction == direction), key=lambda item: -item.strength)
+    words, voice = ([item for item in ranked if item.modality == kind][:count] for kind in ("text", "speech"))
+    return sorted([*words, *voice[: max(count - len(words), 1)]], key=lambda item: -item.strength)
 
 
 def lines(interview: Interview, found: Sequence[Passage], spans: dict[int, Span]) -> list[Line]:

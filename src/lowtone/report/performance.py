@@ -37,9 +37,10 @@ def _agreement(result: Performance, scale: Scale | None) -> Iterator[Block]:
     note = f"One dot for each {unit}; on the dashed line the model is exactly right."
     note += " Dotted lines mark the cut-off." if cutoff is not None else ""
     yield charts.agreement("Predicted against true", note, result.points, ("True", "Predicted"), cutoff=cutoff)
-    if bins := [(group.score, group.true) for group in result.calibration.bins]:
+    if len(bins := [(group.score, group.true) for group in result.calibration.bins]) > 1:
         note = "People are grouped by predicted score. A well-calibrated model follows the dashed line."
-        yield charts.agreement("Calibration", note, bins, ("Mean predicted", "Mean true"), joined=True)
+        labels = ("Mean predicted", "Mean true")
+        yield charts.agreement("Calibration", note, bins, labels, joined=True, room_for=result.points)
     rows = [
         ("Bias", cell(result.calibration.bias), "Predicted minus true; 0 is right."),
         ("Calibration slope", cell(result.calibration.slope), "1 is right; below 1, the scores are too extreme."),

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,16 +32,18 @@ def compress(paths: Sequence[Path]) -> Recording:
     pending = np.zeros(0, np.float32)
     loudness = [pending]
     samples = 0
-    with av.open(packed, "w", format="mp3") as container:
+    with av.open(packed, "w", format="mp3") as container, ThreadPoolExecutor(1) as encoder:
         stream = container.add_stream("libmp3lame", RATE, {"compression_level": "7"}, layout="mono", bit_rate=BIT_RATE)
         assert isinstance(stream, av.AudioStream)
+        encoded = encoder.submit(list[av.Packet])  # Each block is encoded while the next is decoded.
         for block in filter(len, stream_audio(paths, RATE)):
             sound = av.AudioFrame.from_ndarray(np.clip(block, -1, 1)[None], format="fltp", layout="mono")
             sound.sample_rate = RATE
-            container.mux(stream.encode(sound))
+            container.mux(encoded.result())
+            encoded = encoder.submit(stream.encode, sound)
             samples += len(block)
             pending = np.concatenate([pending, block])
             frames, pending = np.split(pending, [len(pending) // _FRAME * _FRAME])
             loudness.append(np.sqrt(np.square(frames).reshape(-1, _FRAME).mean(axis=1)))
-        container.mux(stream.encode(None))
+        container.mux([*encoded.result(), *stream.encode(None)])
     return Recording(packed.getvalue(), samples / RATE, np.concatenate(loudness))

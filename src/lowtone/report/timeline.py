@@ -23,6 +23,7 @@ _TICK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
 class Timeline:
     seconds: float
     ticks: list[float]
+    fine_ticks: list[float]  # shown when zoomed in
     wave: str | None  # an SVG path, WAVE_POINTS wide, from -100 to 100
     lanes: dict[str, list[Span]]
     evidence: dict[str, list[Passage]]
@@ -47,10 +48,11 @@ def timeline(
         name: [item for item in found if item.modality == modality and item.span]
         for name, modality in (("Words", "text"), ("Voice", "speech"))
     }
-    step = next((step for step in _TICK_STEPS if seconds / step <= 6.5), seconds / 5)
+    step = next((step for step in _TICK_STEPS if seconds / step <= 6.5), seconds // 5)
     return Timeline(
         seconds,
         np.arange(0, seconds * 0.93, step).tolist(),
+        [tick for tick in np.arange(0, seconds, max(step // 5, 1)).tolist() if tick % step],
         None if heard is None else _wave(heard),
         {name: lane for name, lane in lanes.items() if lane},
         {name: lane for name, lane in evidence.items() if lane},

@@ -59,7 +59,10 @@ class Desk:
         if job.stage == "Waiting":
             return {"stage": "Waiting for other interviews", "done": None}
         bar = next((bar for bar in reversed(job.bars) if not bar.disable), None)
-        return {"stage": bar.desc if bar is not None else job.stage, "done": _share_done(bar)}
+        if bar is None:
+            return {"stage": job.stage, "done": None}
+        done = min(bar.n / bar.total, 1) if bar.total and bar.n else None
+        return {"stage": bar.desc.partition(" with ")[0], "done": done}  # without the name of an encoder
 
     def close(self) -> None:
         """Waits for the interview in hand, so that its files are removed."""
@@ -83,7 +86,3 @@ class Desk:
             raise ServerFault(f"The server could not score this interview ({reason}). Its log says where.") from None
         finally:
             watched_bars.set(None)
-
-
-def _share_done(bar: Any) -> float | None:
-    return min(bar.n / bar.total, 1) if bar is not None and bar.total and bar.n else None

@@ -82,7 +82,7 @@ function score(roles = []) {
   request.send(form);
   tick();
   showProgress({ stage: "Sending", done: 0 });
-  showView("working", byId("cancel"));
+  showView("working", byId("stage"));
 }
 
 function fail(message) {
