@@ -135,4 +135,6 @@ def comparison():
     }
     differences = (Difference("auto", "ridge", 40, around(-0.7), around(-0.5), "auto"),)
     sizes = (40, 40, 5, 2)
-    return Comparison("phq8", PHQ8, *sizes, metrics(5.9), models, differences, audits, PROTOCOL, VERDICT, {}, PROBLEMS)
+    return Comparison(
+        "phq8", PHQ8, *sizes, metrics(5.9), models, differences, audits, PROTOCOL, VERDICT, card().libraries, PROBLEMS
+    )

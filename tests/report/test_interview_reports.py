@@ -37,6 +37,7 @@ def test_one_interview_gives_one_page_with_its_score_error_and_notice(tmp_path):
     for expected in ("9.2 of 24", "3.2 to 15.2", "about 44 %", "4.10 points", "5.90", "holds the interview"):
         assert expected in words(page)
     assert "no better than a guess" not in words(page)
+    assert "rests on the words alone" in words(page)
 
 
 def test_a_weak_model_and_a_single_passage_are_called_out(tmp_path):
@@ -106,10 +107,11 @@ def test_every_id_gets_its_own_file_inside_the_folder(tmp_path):
         (["1", "1", "2"], 2.0, [(None, None)] * 3),
     ],
 )
-def test_change_follows_the_visits_and_is_judged_by_its_measured_error(visits, change_rmse, expected):
+@pytest.mark.parametrize("anonymous", [False, True])
+def test_change_follows_the_visits_and_is_judged_by_its_measured_error(visits, change_rmse, expected, anonymous):
     interviews = tuple(interview(f"v{n}", subject="P", visit=visit) for n, visit in enumerate(visits))
     scores = [assessment(one, baseline=baseline) for one, baseline in zip(interviews, (3, 7, 10), strict=True)]
-    person = by_person(gather(Study(interviews), scores, card(), anonymous=False))["P"]
+    (person,) = by_person(gather(Study(interviews), scores, card(), anonymous=anonymous)).values()
     assert [(visit.change, visit.beyond_error) for visit in course(person, "phq8", change_rmse)] == expected
 
 

@@ -7,13 +7,13 @@ from html import unescape
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from report_examples import PROTOCOL, VERDICT, comparison, evaluation
+from report_examples import MARKUP, PROTOCOL, VERDICT, assessment, comparison, evaluation, interview
 
 from lowtone.errors import UsageError
 from lowtone.report import Table, write_study_report
 from lowtone.report.methods import methods_paragraph, tripod_table
 from lowtone.report.study_page import study_page
-from lowtone.study import Problem
+from lowtone.study import Problem, Study
 from lowtone.study.evaluation import Estimate, Metrics
 
 
@@ -55,6 +55,14 @@ def test_the_drafts_say_what_was_run():
     seen = {row[0]: row[2] for row in tripod_table(evaluation(split="train", held_out=False, subgroups=None)).rows}
     assert "no validation" in seen["16"]
     assert seen["14"] == "No subgroups were examined."
+
+
+def test_notebook_displays_give_the_figures_and_keep_markup_as_text():
+    one = interview(exchanges=[("Well?", MARKUP)], columns={MARKUP: "1"})
+    for shown, figure in ((Study((one,)), ">1<"), (assessment(one), "+3.00"), (evaluation(verdict=(MARKUP,)), "4.10")):
+        assert figure in shown._repr_html_()
+        assert "&lt;img" in shown._repr_html_()
+        assert "<img" not in shown._repr_html_()
 
 
 def test_a_formula_stays_text_in_csv():

@@ -9,12 +9,16 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 from filelock import FileLock
+from report_examples import card, interview
 
 from lowtone.errors import UsageError
+from lowtone.models.model import Predictions
+from lowtone.study import Study
 
 pytest.importorskip("fastapi")
 
 from lowtone.web import guard
+from lowtone.web.review import review
 from lowtone.web.server import token_for
 from lowtone.web.uploads import remove_abandoned
 
@@ -193,3 +197,14 @@ def test_any_address_but_loopback_gets_a_token(monkeypatch):
     monkeypatch.setenv("LOWTONE_TOKEN", "short")
     with pytest.raises(UsageError, match="16 or more"):
         token_for("0.0.0.0")
+
+
+def test_a_transcript_that_lowtone_made_can_be_sent_back_with_other_roles(serve, client):
+    made = interview(exchanges=[("Are you sad?", "No.")])
+    answer = review(Predictions(Study((made,)), [], []), card(), transcript_sent=False)
+    assert [(one["name"], one["role"]) for one in answer["speakers"]] == [
+        ("Dr Okafor", "interviewer"),
+        ("Marit", "participant"),
+    ]
+    files, roles = {"files": ("P07.csv", answer["transcript"])}, {"participant": "Dr Okafor", "interviewer": "Marit"}
+    assert client.post(f"{serve()}api/predict", files=files, data=roles).json()["assessments"][0]["score"] == 6

@@ -87,6 +87,7 @@ def _index(study: Study, scored: Sequence[Scored], card: ModelCard, names: dict[
     target = card.targets[name]
     people = by_person(scored)
     visits = {visit.id: visit for group in people.values() for visit in course(group, name, target.change_rmse)}
+    problems = () if anonymous else study.problems
     return render(
         "index.html",
         scored=scored,
@@ -99,5 +100,6 @@ def _index(study: Study, scored: Sequence[Scored], card: ModelCard, names: dict[
         links=names,
         anonymous=anonymous,
         unscored=max(len(study.interviews) - len(scored), 0),
-        refusals=[] if anonymous else [problem for problem in study.problems if problem.severity == "error"],
+        refusals=[problem for problem in problems if problem.severity == "error"],
+        notes=[problem.message for problem in problems if problem.severity != "error" and not problem.id],
     )

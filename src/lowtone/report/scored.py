@@ -51,11 +51,11 @@ def by_person(scored: Iterable[Scored]) -> dict[str, list[Scored]]:
 
 def _anonymous(scored: Sequence[Scored]) -> list[Scored]:
     """Built from the few fields that are safe, so that no template can show the others."""
-    places = {
-        one.interview.id: (f"Person {person}", str(visit))
-        for person, visits in enumerate(by_person(scored).values(), 1)
-        for visit, one in enumerate(visits, 1)
-    }
+    places = {}
+    for number, visits in enumerate(by_person(scored).values(), 1):
+        # Interviews of one visit keep one number, so that no order is invented for them.
+        order = list(dict.fromkeys(one.interview.visit for one in visits))
+        places |= {one.interview.id: (f"Person {number}", str(order.index(one.interview.visit) + 1)) for one in visits}
     result = []
     for number, one in enumerate(scored, 1):
         name = f"Interview {number}"

@@ -82,7 +82,7 @@ function offerZoom() {
   const zoomBy = (factor) => {
     const playhead = byId("playhead");
     const centre = playhead.hidden ? view.scrollLeft + view.clientWidth / 2 : playhead.offsetLeft;
-    const next = Math.min(Math.max(zoom * factor, 1), 64);
+    const next = Math.min(Math.max(zoom * factor, 1), 32);
     tracks.style.setProperty("--zoom", next);
     tracks.classList.toggle("close", next >= 4);
     view.scrollLeft = (centre * next) / zoom - view.clientWidth / 2;
