@@ -69,7 +69,7 @@ def test_each_model_learns_pauses_and_is_restored(name, task):
 def test_a_segment_scores_alike_in_any_batch_and_every_weight_trains(name, preset, settings):
     torch.manual_seed(0)
     network = make_estimator(name, preset, settings | {"width": 16}).make_network()
-    samples, lengths = torch.randn(4, 4501), torch.tensor([4501, 1234, 1, 3000])
+    samples, lengths = torch.randn(4, 9001), torch.tensor([9001, 1234, 1, 3000])
     samples[3] = 0
     together = network(samples, lengths)
     alone = torch.cat([network(samples[row, None, :length], length[None]) for row, length in enumerate(lengths)])
@@ -94,6 +94,12 @@ def test_the_interviewer_is_not_heard(bimamba, tmp_path):
     both = replace(recording(tmp_path, "both", np.concatenate([hum(0, 1), hum(8, 2)])), turns=turns)
     with_question, without = scores(bimamba, [both, recording(tmp_path, "answer", hum(8, 2))])
     assert with_question == pytest.approx(without)
+
+
+def test_a_muted_stretch_does_not_count(bimamba, tmp_path):
+    muted = recording(tmp_path, "muted", np.concatenate([hum(8, 2), np.zeros(40_000)]))
+    with_gap, without = scores(bimamba, [muted, recording(tmp_path, "answer", hum(8, 2))])
+    assert with_gap == pytest.approx(without)
 
 
 @pytest.mark.parametrize("samples", [np.zeros(40_000), hum(2, 0.3)])
@@ -138,7 +144,7 @@ def test_stored_speech_stays_on_disk_and_reads_back(tmp_path):
     copies = [replace(long, id=str(n)) for n in range(20)]  # 77 MB as float32
     tracemalloc.start()
     try:
-        with stored_speech(copies, 8000) as store:
+        with stored_speech(copies, 8000, 15) as store:
             assert tracemalloc.get_traced_memory()[1] < 20e6
             assert store.read(Crop("7", 500_000, 900)) == pytest.approx(
                 samples[500_000:500_900] * 30_000 / 32_768, abs=5e-4

@@ -105,8 +105,7 @@ def hour() -> Iterator[Row]:
         training = ("--target", "phq8", "--model", "bimamba", "--set", "epochs=1", "--out", model)
         python_cost("-m", "lowtone", "train", DEMO_STUDY, *training)
         cost = min(python_cost("-m", "lowtone", "predict", model, inputs, "--json") for _ in range(2))
-    yield Row("bimamba scores an hour of speech", cost.seconds)
-    yield Row("bimamba scores an hour of speech: memory", cost.megabytes, unit="MB")
+    yield Row("bimamba scores an hour of speech", cost.seconds, megabytes=cost.megabytes)
 
 
 def _modes() -> tuple[int, ...]:

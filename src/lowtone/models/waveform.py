@@ -11,9 +11,8 @@ from lowtone.errors import InputError
 from lowtone.models import waveform_settings as options
 from lowtone.models.estimator import Array, Bag, Estimator, Fit, Instance, Parts, State, Task
 from lowtone.models.waveform_settings import RATE
-from lowtone.models.waveform_store import LEAST_SECONDS, SpeechStore, audible_seconds, stored_speech
+from lowtone.models.waveform_store import LEAST_SECONDS, SpeechStore, audible_windows, stored_speech
 from lowtone.models.waveform_training import Segment, SegmentObjective, by_duration, embed_segments
-from lowtone.models.windows import stream_windows
 from lowtone.nn import BiMamba, Mamba
 from lowtone.nn.segment_networks import SegmentNetwork, StaNet, TdcaNet
 from lowtone.nn.sequence_layers import BiLstm, TransformerLayer
@@ -43,7 +42,7 @@ class SegmentEstimator(Estimator[S]):
 
     def fit(self, task: Task) -> Fit:
         self._start(task.seed)
-        with stored_speech([*task.train, *task.dev], RATE) as store:
+        with stored_speech([*task.train, *task.dev], RATE, self.settings.segment_seconds) as store:
             train, dev = _audible(task, task.train, "train", store), _audible(task, task.dev, "dev", store)
             objective = SegmentObjective(self.network, store, self.settings, train, dev)
             schedule = self.settings.schedule()
@@ -70,9 +69,9 @@ class SegmentEstimator(Estimator[S]):
 
         def waveforms() -> Iterator[Array]:
             nonlocal audible
-            for window in stream_windows(interview, RATE, self.settings.segment_seconds) if interview.audio else ():
+            for window, seconds in audible_windows(interview, RATE, self.settings.segment_seconds):
                 instances.append(window.instance)
-                audible += audible_seconds(window.samples, RATE)
+                audible += seconds
                 yield window.samples
 
         segments = list(embed_segments(self.network, waveforms(), self.settings.batch_size))

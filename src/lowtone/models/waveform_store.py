@@ -11,7 +11,7 @@ import numpy as np
 
 from lowtone.errors import InputError
 from lowtone.models.estimator import Array
-from lowtone.models.windows import stream_windows
+from lowtone.models.windows import Window, stream_windows
 from lowtone.progress import progress
 from lowtone.study import Interview
 
@@ -28,10 +28,13 @@ class Crop(NamedTuple):
     length: int
 
 
-def audible_seconds(samples: Array, rate: int) -> float:
-    """Counted in tenths of a second. Only digital silence, as from a muted microphone, is left out."""
-    tenths = samples[: len(samples) - len(samples) % (rate // 10)].reshape(-1, rate // 10)
-    return np.count_nonzero(np.ptp(tenths, axis=1) > _SILENCE) / 10
+def audible_windows(interview: Interview, rate: int, seconds: float) -> Iterator[tuple[Window, float]]:
+    """Each window with its seconds of sound. One that is all digital silence was muted or scrubbed, and is left out."""
+    tenth = rate // 10
+    for window in stream_windows(interview, rate, seconds) if interview.audio else ():
+        tenths = window.samples[: len(window.samples) // tenth * tenth].reshape(-1, tenth)
+        if sounding := int(np.count_nonzero(np.ptp(tenths, axis=1) > _SILENCE)):
+            yield window, sounding / 10
 
 
 class SpeechStore:
@@ -41,10 +44,10 @@ class SpeechStore:
         self.lengths: dict[str, int] = {}  # samples, by interview id
         self.audible: dict[str, float] = defaultdict(float)  # seconds
 
-    def add(self, interview: Interview, rate: int) -> None:
+    def add(self, interview: Interview, rate: int, seconds: float) -> None:
         start = self._offsets[interview.id] = self._file.seek(0, io.SEEK_END)
-        for window in stream_windows(interview, rate, 60):
-            self.audible[interview.id] += audible_seconds(window.samples, rate)
+        for window, audible in audible_windows(interview, rate, seconds):
+            self.audible[interview.id] += audible
             try:
                 self._file.write(window.samples.clip(_STORED.min, _STORED.max).astype(_STORED.dtype).tobytes())
                 self._file.flush()
@@ -67,10 +70,10 @@ class SpeechStore:
 
 
 @contextmanager
-def stored_speech(interviews: Sequence[Interview], rate: int) -> Iterator[SpeechStore]:
+def stored_speech(interviews: Sequence[Interview], rate: int, seconds: float) -> Iterator[SpeechStore]:
     """The file has no name and only this user can read it. The system removes it even if the process is killed."""
     with tempfile.TemporaryFile() as file:
         store = SpeechStore(file)
         for interview in progress(interviews, "Decoding", unit="recording"):
-            store.add(interview, rate)
+            store.add(interview, rate, seconds)
         yield store
