@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +36,7 @@ def compress(paths: Sequence[Path]) -> Recording:
     with av.open(packed, "w", format="mp3") as container, ThreadPoolExecutor(1) as encoder:
         stream = container.add_stream("libmp3lame", RATE, {"compression_level": "7"}, layout="mono", bit_rate=BIT_RATE)
         assert isinstance(stream, av.AudioStream)
-        encoded = encoder.submit(list[av.Packet])  # Each block is encoded while the next is decoded.
+        encoded = encoder.submit(list[Any])  # Each block is encoded while the next is decoded.
         for block in filter(len, stream_audio(paths, RATE)):
             sound = av.AudioFrame.from_ndarray(np.clip(block, -1, 1)[None], format="fltp", layout="mono")
             sound.sample_rate = RATE

@@ -51,7 +51,7 @@ def by_person(scored: Iterable[Scored]) -> dict[str, list[Scored]]:
 
 def _anonymous(scored: Sequence[Scored]) -> list[Scored]:
     """Built from the few fields that are safe, so that no template can show the others."""
-    places = {}
+    places: dict[str, tuple[str, str]] = {}
     for number, visits in enumerate(by_person(scored).values(), 1):
         # Interviews of one visit keep one number, so that no order is invented for them.
         order = list(dict.fromkeys(one.interview.visit for one in visits))
