@@ -104,19 +104,28 @@ def _launch(
     tops = list(accumulate([0, selected, sizes.rank, sizes.state, sizes.taps, 1, 1]))
 
     def direction(index: int, thread: int) -> Direction:
-        weights, grad, columns = _grid(own, index), _grid(grads[1], thread, index), _grid(own_t, index)
-        parts = (Own(*(at(table, top, 0) for top in tops)) for table in (weights, grad))
-        return Direction(*parts, columns, at(columns, 0, selected), _grid(selection, index), _grid(starts, index))
+        weights, grad = (
+            Own(*(at(table, top, 0) for top in tops)) for table in (_grid(own, index), _grid(grads[1], thread, index))
+        )
+        columns = _grid(own_t, index)
+        return Direction(
+            weights, grad, columns, at(columns, 0, selected), _grid(selection, index), _grid(starts, index)
+        )
+
+    def pages(table: Tensor) -> Shared:
+        return Shared(_grid(table, 0), _grid(table, 1), _grid(table, 2))
 
     def job(thread: int) -> Job:
+        x, out, grad_x = map(_grid, signals)
+        signal, grad_signal, grad_scanned = (at(_grid(whole_rows, page, thread), sizes.taps, 0) for page in range(3))
+        work = Scratch(*(_grid(scratch, page, thread) for page in range(len(scratch))))
         return Job(
-            *(thread, threads, rows, length, lengths.data_ptr(), len(own), keep, sizes),
-            *map(_grid, (*signals, scanned)),
-            *(Shared(*(_grid(table, page) for page in range(3))) for table in (shared, shared_t, grads[0][thread])),
-            *(direction(0, thread), direction(len(own) - 1, thread)),
-            *(at(_grid(whole_rows, page, thread), sizes.taps, 0) for page in range(3)),
-            Scratch(*(_grid(scratch, page, thread) for page in range(len(scratch)))),
-        )
+            thread, threads, rows, length, lengths.data_ptr(), len(own), keep, sizes,
+            x, out, grad_x, _grid(scanned),
+            pages(shared), pages(shared_t), pages(grads[0][thread]),
+            direction(0, thread), direction(len(own) - 1, thread),
+            signal, grad_signal, grad_scanned, work,
+        )  # fmt: skip
 
     run(kernel, [job(thread) for thread in range(threads)])
     return grads
