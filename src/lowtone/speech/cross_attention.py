@@ -36,8 +36,7 @@ class CompactMemory:
         states, width = windows[0].shape
         codes, scales = torch.empty(len(windows), 2, states, width // 2, dtype=torch.int8), []
         for window, room in zip(windows, codes, strict=True):
-            scales.append(window.abs().amax(0).float().clamp_(min=1e-6) / 127)
-            room.copy_((window / scales[-1]).round_().view(states, 2, -1).transpose(0, 1))
+            scales.append(torch.from_numpy(_encode(window.float().numpy(), room.numpy())))
         self._codes = codes.numpy()
         self._key_scales, self._value_scales = torch.stack(scales).chunk(2, dim=1)
         self._key_scales = self._key_scales * HEAD_WIDTH**-0.5
@@ -50,6 +49,23 @@ class CompactMemory:
     def keep(self, rows: list[int]) -> None:
         self._rows = self._rows[rows]
         self._key_scales, self._value_scales = self._key_scales[rows], self._value_scales[rows]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _encode(window: NDArray[np.float32], codes: NDArray[np.int8]) -> NDArray[np.float32]:
+    """Fill `codes` (2, states, width), and return what one step of each channel stands for."""
+    states, width = codes.shape[1:]
+    largest = np.full(2 * width, 1e-6, np.float32)
+    for state in range(states):
+        for channel in range(2 * width):
+            largest[channel] = max(largest[channel], abs(window[state, channel]))
+    steps = (np.float32(127) / largest).reshape(2, width)
+    halves = window.reshape(states, 2, width)
+    for state in range(states):
+        for half in range(2):
+            for channel in range(width):
+                codes[half, state, channel] = np.int32(np.rint(halves[state, half, channel] * steps[half, channel]))
+    return largest / np.float32(127)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -26,8 +26,8 @@ _IN_SPEECH, _AT_PAUSE, _AT_SENTENCE_END = 8.0, 1.5, 0.5
 _TRUST = 0.35  # in one cell: neighbours share their errors
 _ROUNDS = 10
 _LEAST_SECONDS, _LEAST_SHARE = 2.0, 0.02  # of the quieter speaker
-_ENOUGH_EVIDENCE, _FOR_QUICK_TURNS = 7.0, 4.5
-_LEAST_DISTANCE = 2.5
+_ENOUGH_EVIDENCE, _FOR_A_FEW_TURNS, _FOR_MANY_TURNS = 7.0, 4.2, 4.5
+_LEAST_DISTANCE, _LEAST_SURPRISE = 2.5, 3.0
 _QUESTIONS_FOR_A_GUESS = 8
 
 
@@ -51,7 +51,8 @@ class Split:
     @property
     def is_two_people(self) -> bool:
         quick = self.changes >= max(4, len(self.voices) * CELL_SECONDS / 8)
-        evidence = self.distance / 4 + max(self.surprise, _FOR_QUICK_TURNS * quick)
+        for_turns = quick * (_FOR_MANY_TURNS if self.changes >= 8 else _FOR_A_FEW_TURNS)
+        evidence = self.distance / 4 + max(self.surprise * (self.surprise >= _LEAST_SURPRISE), for_turns)
         return (self.distance >= _LEAST_DISTANCE and evidence >= _ENOUGH_EVIDENCE) or self.many_questions
 
     @property
@@ -89,9 +90,10 @@ def split_voices(track: Track, vectors: Samples, words: Sequence[Word] = ()) -> 
 def _merit(split: Split) -> float:
     """A laugh or two are far from the rest, and so a small cluster must be further. Clear questions count as well."""
     share = split.lesser_share
-    return split.distance / 4 * (4 * share * (1 - share)) ** 0.75 + max(
-        0, split.surprise - 4 * (not split.many_questions)
-    )
+    merit = split.distance / 4 * (4 * share * (1 - share)) ** 0.75
+    if split.many_questions:
+        return merit + split.surprise
+    return merit + max(0, split.surprise - 4) * (split.distance >= _LEAST_DISTANCE)
 
 
 def _first_guesses(points: Floats) -> Iterator[NDArray[np.bool_]]:
