@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lowtone.benchmarks.transcription import recognisers, word_error_rate
+from lowtone.benchmarks.transcription import compare, recognisers
 from lowtone.readers import load_study
 from lowtone.readers.audio import stream_audio
 from lowtone.speech.activity import RATE, speech_spans
@@ -133,15 +133,13 @@ def measure_singles(people):
 
 
 def measure_words(data, people):
+    """Word error and time, beside the peers."""
     adults = [interviews[0] for interviews in people if float(interviews[0].columns["age"]) >= 18]
     call = next(i for i in load_study(data / "conversations").interviews if i.turns)
     with tempfile.TemporaryDirectory() as folder:
         contenders = recognisers("base", Path(folder))
-        for label, interviews in (("phone call", [call]), (f"{len(adults)} adult learners", adults)):
-            said = [" ".join(turn.text for turn in interview.turns) for interview in interviews]
-            for name, recognise in contenders.items():
-                rate = word_error_rate(said, [recognise(interview.audio) for interview in interviews])
-                print(f"{label}, {len(' '.join(said).split())} words, {name}: {rate:.1%}", flush=True)
+        for label, parts in (("a telephone call", [call]), ("learners reading", adults[::2][:8])):
+            print(*compare(contenders, parts, label), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

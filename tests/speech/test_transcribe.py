@@ -136,7 +136,7 @@ def test_unclear_roles_are_refused_until_the_user_decides(interview, tmp_path, c
 
 
 def test_one_voice_full_of_questions_is_not_scored():
-    turns = tuple(Turn("Speaker 1", ("How do you sleep?", "Badly.")[n % 2], n, n + 1) for n in range(12))
+    turns = tuple(Turn("Speaker 1", ("How do you sleep?", "Badly.")[n % 2], n, n + 1) for n in range(16))
     made, (problem,) = with_made_turns(Interview("a", "a"), turns, OPTIONS, None)
     assert problem.severity == "error" and not made.has_words
     assert with_made_turns(Interview("a", "a"), turns, ReadOptions(["Speaker 1"]), None)[0].has_words

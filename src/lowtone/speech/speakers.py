@@ -1,7 +1,7 @@
 """Who spoke when on one channel: whether there are two voices, and which is which.
 
 Any voice can be cut into two clusters, as it grows louder or tired. So a second speaker needs evidence: voices far
-apart; less far, but taking quick turns or with one of them asking the questions; or a great many questions.
+apart; less far, but taking quick turns or with one asking the questions; or a great many questions from one.
 """
 
 import math
@@ -52,8 +52,9 @@ class Split:
     def is_two_people(self) -> bool:
         quick = self.changes >= max(4, len(self.voices) * CELL_SECONDS / 8)
         for_turns = quick * (_FOR_MANY_TURNS if self.changes >= 8 else _FOR_A_FEW_TURNS)
-        evidence = self.distance / 4 + max(self.surprise * (self.surprise >= _LEAST_SURPRISE), for_turns)
-        return (self.distance >= _LEAST_DISTANCE and evidence >= _ENOUGH_EVIDENCE) or self.many_questions
+        one_asks = self.surprise >= _LEAST_SURPRISE
+        evidence = self.distance / 4 + max(one_asks * self.surprise, for_turns)
+        return (self.distance >= _LEAST_DISTANCE and evidence >= _ENOUGH_EVIDENCE) or (one_asks and self.many_questions)
 
     @property
     def may_be_two_people(self) -> bool:

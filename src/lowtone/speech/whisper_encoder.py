@@ -87,6 +87,8 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """On a processor in bfloat16, plain products that fit its cache are over twice as fast as torch's fused kernel."""
     if not (queries.is_cpu and queries.dtype == torch.bfloat16):
         return functional.scaled_dot_product_attention(queries, keys, values)
+    if queries.shape[2] == 1:
+        return attention_weights(queries, keys) @ values
     rows = _SCORES_AT_ONCE // keys.shape[2]
     heads = max(1, rows // queries.shape[2])
     groups = zip(*(x.flatten(0, 1).contiguous().split(heads) for x in (queries, keys, values)), strict=True)
