@@ -19,7 +19,7 @@ _USUAL_SHARE = 0.5  # a modality is used when this share of the interviews has i
 class AutoSettings(Settings):
     modalities: Annotated[tuple[Modality, ...], Field(min_length=1)] | Modality | None = None  # None: the study's
     text_encoders: Annotated[tuple[str, ...], Field(min_length=1, max_length=6)] | None = None  # None: by language
-    speech_encoder: str = "openai/whisper-base"
+    speech_encoder: str = "openai/whisper-small"
 
 
 class Auto(AdditiveEstimator[AutoSettings]):

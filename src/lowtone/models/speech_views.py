@@ -1,6 +1,7 @@
 """Each ten seconds of the participant's speech, as a frozen speech encoder or plain acoustics describe it."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
@@ -31,15 +32,15 @@ _BEFORE_VECTOR = 2 + len(Prosody._fields)  # a cached row: start, end, prosody, 
 
 
 class SpeechViewer(Viewer):
-    """With an encoder, its upper layers; with none, cepstral statistics and prosody."""
+    """With an encoder, its last layers; with none, cepstral statistics and prosody."""
 
     modality = "speech"
     enough = 2.0
-    standardised = (True,)
 
     def __init__(self, encoder: str | None, revision: str | None = None) -> None:
         self._describe: Callable[[Array], Array] = _cepstra
         self._plain, self.encoders, self._precision = encoder is None, {}, ""
+        self.standardised = (self._plain,)
         if encoder:
             snapshot, device = resolve(encoder, revision), choose_device()
             self._describe = _whisper(snapshot, device, frozen_dtype(device))
@@ -57,7 +58,7 @@ class SpeechViewer(Viewer):
         key = digest(
             [file_digest(path) for path in interview.audio], interview.channel, participant_spans(interview.turns)
         )
-        namespace = f"speech 1 {self.encoders} {self._precision}"
+        namespace = f"speech 2 {self.encoders} {self._precision}"
         (flat,) = cached_arrays(namespace, [key], lambda _: [{0: self._compute(interview)}])
         if not flat[0]:
             return None
@@ -82,7 +83,7 @@ class SpeechViewer(Viewer):
 
 
 class _WhisperStatistics:
-    """For each layer of the encoder's upper half: each unit's mean, its spread, and how fast it changes."""
+    """The mean and the spread over time of each unit in the encoder's last two layers."""
 
     def __init__(self, snapshot: Snapshot, device: torch.device, dtype: torch.dtype) -> None:
         self._snapshot, self._device, self._lock = snapshot, device, threading.Lock()
@@ -93,13 +94,11 @@ class _WhisperStatistics:
 
     def __call__(self, samples: Array) -> Array:
         with self._lock, torch.inference_mode():
-            layers = list(self._encoder.hidden_states(torch.from_numpy(samples)[None]))
             statistics = []
-            for layer in layers[len(layers) // 2 + 1 :]:
+            for layer in deque(self._encoder.hidden_states(torch.from_numpy(samples)[None]), maxlen=2):
                 states = functional.layer_norm(layer[0].float(), layer.shape[-1:])
                 mean = states.mean(0)
-                change = (states[2:] - states[:-2]).abs_().mean(0)
-                statistics += [mean, states.sub_(mean).square_().mean(0).sqrt(), change]
+                statistics += [mean, states.sub_(mean).square_().mean(0).sqrt()]
             return torch.cat(statistics).cpu().numpy()
 
 
