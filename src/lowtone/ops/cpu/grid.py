@@ -1,13 +1,14 @@
 """A matrix of float32 as the kernel sees it: an address and two strides.
 
 Numba's own arrays would do, but their slices and views take three times as long to compile. Nothing here checks
-bounds: `launch` makes all the memory, with room for every vector that overshoots.
+bounds: `launch` lays out all the memory, with room for every vector that overshoots.
 """
 
 from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from lowtone.ops.cpu.simd import GROUP, LANES, Floats, Vector, fill, inlined, inner, join, parts, zeros
@@ -123,6 +124,19 @@ def store_group(_: Any, grid: Any, row: Any, column: Any, group: Any) -> Any:
             builder.store(part, _pointer(builder, values, part.type, below=below), align=4)
 
     return types.void(grid, types.intp, types.intp, group), emit
+
+
+@intrinsic
+def prefetch_group(_: Any, grid: Any, row: Any, column: Any) -> Any:
+    """Ask the second-level cache for a group. An address outside any array does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for below in range(GROUP):
+            arguments = [_pointer(builder, values, ir.IntType(8), below=below), *map(ir.IntType(32), (0, 2, 1))]
+            kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+
+    return types.void(grid, types.intp, types.intp), emit
 
 
 @inlined

@@ -1,11 +1,10 @@
-"""From tensors to the Numba kernel and back: packing, memory and autograd."""
+"""From tensors to the Numba kernel and back: packing, jobs and autograd."""
 
 import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
@@ -15,6 +14,7 @@ from lowtone.ops.cpu import layer
 from lowtone.ops.cpu.grid import Grid, at
 from lowtone.ops.cpu.job import BLOCK, SPAN, Direction, Job, Own, Scratch, Shared, Sizes
 from lowtone.ops.cpu.maths import LOG2_E
+from lowtone.ops.cpu.memory import empty, spaced
 from lowtone.ops.cpu.simd import GROUP, LANES
 from lowtone.ops.cpu.threads import run, thread_count
 from lowtone.ops.weights import Activation, MixerWeights
@@ -58,11 +58,11 @@ class _Mixer(torch.autograd.Function):
         threads = thread_count(rows)
         places = rows if keep else threads
         kept = (
-            _empty(places * length, sizes.channels),
-            _empty(len(own), places * length, math.ceil((2 * sizes.state + sizes.rank) / LANES) * LANES),
-            _empty(len(own), places * (length // BLOCK + 1) * sizes.state, sizes.channels),
+            empty(places * length, sizes.channels),
+            empty(len(own), places * length, math.ceil((2 * sizes.state + sizes.rank) / LANES) * LANES),
+            empty(len(own), places * (length // BLOCK + 1) * sizes.state, sizes.channels),
         )
-        out = _empty(*x.shape)
+        out = empty(*x.shape)
         _launch(layer.forward, (x, out, out), (shared, own), lengths, kept, sizes, threads, keep)
         ctx.save_for_backward(x, shared, own, lengths, *kept)
         ctx.sizes = sizes
@@ -72,7 +72,7 @@ class _Mixer(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
         x, shared, own, lengths, *kept = ctx.saved_tensors
-        signals = (x.contiguous(), grad_out.contiguous(), _empty(*x.shape))
+        signals = (x.contiguous(), grad_out.contiguous(), empty(*x.shape))
         grads = _launch(layer.backward, signals, (shared, own), lengths, kept, ctx.sizes, thread_count(len(x)), True)
         return signals[2], *(each.sum(0) for each in grads), None, None, None
 
@@ -90,12 +90,12 @@ def _launch(
     """Run a pass over x, out and grad_x. Returns each thread's gradients of the tables, to add in a fixed order."""
     rows, length, _ = signals[0].shape
     scanned, selection, starts = kept
-    shared, own = (_spaced(*table.shape).copy_(table) for table in tables)
-    shared_t, own_t = (_spaced(*table.mT.shape, zeroed=True).copy_(table.mT) for table in tables)
-    grads = [_spaced(threads, *table.shape, zeroed=kernel is layer.backward) for table in tables]
-    whole_rows = _spaced(3, threads, length + 2 * sizes.taps, sizes.channels)
+    shared, own = (spaced(*table.shape).copy_(table) for table in tables)
+    shared_t, own_t = (spaced(*table.mT.shape, zeroed=True).copy_(table.mT) for table in tables)
+    grads = [spaced(threads, *table.shape, zeroed=kernel is layer.backward) for table in tables]
+    whole_rows = spaced(3, threads, length + 2 * sizes.taps, sizes.channels)
     selected = 2 * sizes.state + sizes.rank
-    scratch = _spaced(
+    scratch = spaced(
         len(Scratch._fields),
         threads,
         max(SPAN, BLOCK + sizes.taps, sizes.state),
@@ -136,16 +136,3 @@ def _grid(tensor: Tensor, *index: int) -> Grid:
     strides = tensor.stride()
     offset = sum(position * stride for position, stride in zip(index, strides, strict=False))
     return Grid(tensor.data_ptr() + 4 * offset, 4 * (strides[-2] if index else tensor.shape[-1]), 4)
-
-
-def _empty(*shape: int, zeroed: bool = False) -> Tensor:
-    """Float32 that starts on a cache line. NumPy asks for huge pages, which spares most page faults."""
-    size = math.prod(shape)
-    memory = (np.zeros if zeroed else np.empty)(size + 16, np.float32)
-    start = -memory.ctypes.data // 4 % 16
-    return torch.from_numpy(memory[start : start + size].reshape(shape))
-
-
-def _spaced(*shape: int, zeroed: bool = False) -> Tensor:
-    """Rows have room for a vector that overshoots. An odd number of cache lines apart, they share the cache well."""
-    return _empty(*shape[:-1], ((shape[-1] + 31) // 16 | 1) * 16, zeroed=zeroed)[..., : shape[-1]]
