@@ -61,7 +61,7 @@ class Processes(Workers):
     def __init__(self, count: int, gpus: Sequence[str]) -> None:
         import loky
 
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")  # see the pools below
+        warnings.filterwarnings("ignore", "A worker was restarted")  # see the pools below
         self.count = count
         threads = str(max(1, loky.cpu_count(only_physical_cores=True) // count))
         limits = {name: os.environ.get(name, threads) for name in _THREAD_VARIABLES}

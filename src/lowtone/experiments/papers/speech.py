@@ -65,7 +65,7 @@ def runs() -> dict[str, tuple[str, dict[str, Any]]]:
 
 
 def small_budget(run: Mapping[str, Any]) -> dict[str, Any]:
-    return {"epochs": 5, "segments_per_recording": round(SMALL_SECONDS / run["segment_seconds"])}
+    return {"epochs": 4, "segments_per_recording": round(SMALL_SECONDS / run["segment_seconds"])}
 
 
 def findings(trial: Trial) -> Findings:
