@@ -31,6 +31,7 @@ def progress(
         unit=unit,
         delay=2,
         leave=False,
+        position=None if sys.stderr.isatty() else 0,  # nested bars move the cursor, which a log file cannot
         mininterval=0.2 if sys.stderr.isatty() else 15,
         maxinterval=60,
         disable=log.getEffectiveLevel() > logging.WARNING,
