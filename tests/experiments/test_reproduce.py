@@ -92,6 +92,10 @@ def test_a_claim_is_decided_by_its_whole_interval(gap, higher, outcome):
     assert Claim("", "", gap, higher).outcome == outcome
 
 
+def test_a_sure_but_tiny_gap_decides_nothing():
+    assert Claim("", "", Estimate(2e-4, 1e-4, 3e-4), higher=True, least=0.01).outcome == "undecided"
+
+
 def test_a_quotation_stays_text_in_markdown():
     row = markdown(Table("Quotes", ["Words"], [["a | b\n<img> ![x](y)"]])).splitlines()[-1]
     assert row == r"| a \| b \<img\> !\[x\](y) |"

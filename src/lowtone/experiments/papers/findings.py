@@ -25,12 +25,13 @@ class Claim:
     measure: str
     gap: Estimate | None
     higher: bool = False
+    least: float = 0.0  # a smaller gap decides nothing, however sure it is
 
     @property
     def outcome(self) -> str:
         if self.gap is None:
             return NOT_RUN
-        if not (self.gap.below_zero or self.gap.above_zero):
+        if not (self.gap.below_zero or self.gap.above_zero) or abs(self.gap.value) < self.least:
             return "undecided"
         return "held" if self.gap.above_zero == self.higher else "failed"
 
@@ -90,4 +91,5 @@ def claims_table(claims: Sequence[Claim]) -> Table:
         "A claim held or failed where the whole paired 95 % interval lies on one side of 0. The intervals resample "
         "people. They leave out the luck of training, and are not widened for the number of claims."
     )
+    note += "".join({f" An {c.measure} under {c.least:g} decides nothing." for c in claims if c.least})
     return Table("Claims", ("Claim", "Outcome", "It needs", "Measured"), rows, note)

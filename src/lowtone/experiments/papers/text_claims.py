@@ -17,6 +17,7 @@ from lowtone.study.evaluation import Estimate
 
 FAMILIES = ("Dual Encoder", "Single Encoder")
 LLM = "LLM"
+LEAST_ENTROPY = 0.01  # nats: attention over 1 % more instances
 
 Measure = Callable[[Interview, Trace], float | None]
 
@@ -31,7 +32,7 @@ def claims(trial: Trial) -> Iterator[Claim]:
         yield trial.constant_claim(f"{ours} beats the constant (assumed)", ours)
         yield trial.rmse_claim(f"{plain}: MHIM lowers the error", [ours], [plain])
         gap = _gap(trial, (ours, _entropy), (plain, _entropy))
-        yield Claim(f"{plain}: MHIM spreads the attention", "entropy difference", gap, higher=True)
+        yield Claim(f"{plain}: MHIM spreads the attention", "entropy difference", gap, higher=True, least=LEAST_ENTROPY)
         gap = _gap(trial, (ours, _recall), (plain, _recall))
         yield Claim(f"{plain}: with MHIM, attention finds more relevant rows", "recall difference", gap, higher=True)
         gap = _gap(trial, (ours, _recall), (ours, _chance))
