@@ -3,7 +3,7 @@
     python scripts/train_voice_encoder.py data/speechocean762
 
 It takes about three minutes on one core. A larger or longer-trained network fits these 130 people better and real
-conversations worse.
+conversations worse. Runs differ, so check new weights with scripts/measure_transcription.py on the dev split.
 """
 
 import sys

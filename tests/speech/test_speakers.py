@@ -39,6 +39,13 @@ def test_a_voice_that_changes_once_is_one_person():
     assert not split_voices(*talk([0] * 30 + [1] * 30, 16)).is_two_people
 
 
+def test_another_sitting_after_a_break_is_not_another_person():
+    track, vectors, _ = talk([0] * 6 + [1] * 3, 50)
+    speech = np.insert(track.speech, 6 * 22, np.zeros(40, bool))
+    assert split_voices(track, vectors).is_two_people
+    assert not split_voices(Track(list, 0, speech, speech, np.zeros(len(speech))), vectors).is_two_people
+
+
 def test_quick_turns_show_two_people_without_words():
     split = split_voices(*talk([0, 1, 1] * 8, 14)[:2])
     assert split.is_two_people and (split.voices == np.repeat([0, 1, 1] * 8, 19)).mean() > 0.97

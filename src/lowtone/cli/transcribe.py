@@ -10,6 +10,7 @@ from lowtone.cli.output import finish, notice, show
 
 if TYPE_CHECKING:
     from lowtone.speech.batch import Outcome
+    from lowtone.study import Problem
 
 
 def command(
@@ -44,7 +45,7 @@ def command(
 
     settings = TranscribeOptions(whisper, language, speakers)
     reading = ReadOptions.from_cli(participant, interviewer, channel)
-    problems = []
+    problems: list[Problem] = []
     for outcome in transcribe_files(inputs, out, settings, reading, overwrite=overwrite):
         if outcome.turns:
             _show(outcome)

@@ -65,7 +65,7 @@ def _encode(window: NDArray[np.float32], codes: NDArray[np.int8]) -> NDArray[np.
         for half in range(2):
             for channel in range(width):
                 codes[half, state, channel] = np.int32(np.rint(halves[state, half, channel] * steps[half, channel]))
-    return largest / np.float32(127)
+    return (largest / 127).astype(np.float32)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

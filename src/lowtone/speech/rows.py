@@ -45,7 +45,7 @@ def make_rows(cells: Cells, voices: NDArray[np.intp], names: Sequence[str], word
             cuts.add(int(np.clip(openings[index], at[index - 1] + 1, at[index])))
     rows = []
     for first, stop in pairwise(sorted(cuts)):
-        text = "".join(word.text for word in words[np.searchsorted(at, first) : np.searchsorted(at, stop)]).strip()
+        text = "".join(word.text for word in words[slice(*at.searchsorted([first, stop]).tolist())]).strip()
         start, end = (round(int(cell) * CELL_SECONDS, 2) for cell in (cells[first], cells[stop - 1] + 1))
         rows.append(Turn(names[voices[first]], text, start, end))
     return rows

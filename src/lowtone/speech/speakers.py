@@ -26,7 +26,8 @@ _IN_SPEECH, _AT_PAUSE, _AT_SENTENCE_END = 8.0, 1.5, 0.5
 _TRUST = 0.35  # in one cell: neighbours share their errors
 _ROUNDS = 10
 _LEAST_SECONDS, _LEAST_SHARE = 2.0, 0.02  # of the quieter speaker
-_ENOUGH_EVIDENCE, _FOR_A_FEW_TURNS, _FOR_MANY_TURNS = 7.0, 4.2, 4.5
+_ENOUGH_EVIDENCE, _FOR_A_FEW_TURNS, _FOR_MANY_TURNS, _FOR_FOLLOWING_ON = 7.0, 3.0, 3.5, 4.2
+_BREAK_SECONDS = 4
 _LEAST_DISTANCE, _LEAST_SURPRISE = 2.5, 3.0
 _QUESTIONS_FOR_A_GUESS = 8
 
@@ -36,13 +37,14 @@ class Split:
     """The speech of a track in two voices."""
 
     voices: NDArray[np.intp]  # 0 or 1 for each cell of speech; the first to speak is 0
+    pauses: Floats  # seconds, at each change of voice
     distance: float  # squared, between the voices, in units of one voice's spread
     surprise: float  # -log of the chance that the questions would fall as unevenly by luck
     many_questions: bool  # more than anybody asks when talking alone
 
     @property
     def changes(self) -> int:
-        return int(np.count_nonzero(np.diff(self.voices)))
+        return len(self.pauses)
 
     @property
     def lesser_share(self) -> float:
@@ -50,11 +52,21 @@ class Split:
 
     @property
     def is_two_people(self) -> bool:
-        quick = self.changes >= max(4, len(self.voices) * CELL_SECONDS / 8)
-        for_turns = quick * (_FOR_MANY_TURNS if self.changes >= 8 else _FOR_A_FEW_TURNS)
         one_asks = self.surprise >= _LEAST_SURPRISE
-        evidence = self.distance / 4 + max(one_asks * self.surprise, for_turns)
-        return (self.distance >= _LEAST_DISTANCE and evidence >= _ENOUGH_EVIDENCE) or (one_asks and self.many_questions)
+        if one_asks and self.many_questions:
+            return True
+        if self.distance < _LEAST_DISTANCE or (self.pauses > _BREAK_SECONDS).all():
+            return False
+        return self.distance / 4 + max(one_asks * self.surprise, self._turn_taking) >= _ENOUGH_EVIDENCE
+
+    @property
+    def _turn_taking(self) -> float:
+        """One person sounds different after a pause or in another sitting; two also follow on with no pause."""
+        if self.changes < max(4, len(self.voices) * CELL_SECONDS / 8):
+            return 0
+        if (self.pauses < 0.5).mean() >= 0.75:
+            return _FOR_FOLLOWING_ON
+        return _FOR_MANY_TURNS if self.changes >= 8 else _FOR_A_FEW_TURNS
 
     @property
     def may_be_two_people(self) -> bool:
@@ -82,7 +94,8 @@ def split_voices(track: Track, vectors: Samples, words: Sequence[Word] = ()) -> 
     splits = []
     for guess in (*_first_guesses(points * weights[:, None]), *questions.guesses()):
         voices, distance = _settle(points, weights, costs, guess)
-        split = Split(voices, distance, questions.surprise(voices), questions.are_many)
+        pauses = (np.diff(cells)[np.diff(voices) != 0] - 1) * CELL_SECONDS
+        split = Split(voices, pauses, distance, questions.surprise(voices), questions.are_many)
         if split.lesser_share >= max(_LEAST_SHARE, _LEAST_SECONDS / CELL_SECONDS / len(cells)):
             splits.append(split)
     return max(splits, key=_merit, default=None)
