@@ -24,7 +24,7 @@ def progress(
     from tqdm import tqdm
 
     bar = tqdm(
-        steps,  # type: ignore[arg-type]
+        steps,
         desc=label,
         total=total,
         initial=done,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -43,10 +44,11 @@ class OnMambapy(nn.Module):
         return torch.cat([self.blocks[0](part) if one_way else self._both_ways(part) for part in x.split(self.rows)])
 
     def _both_ways(self, x: Tensor) -> Tensor:
-        ahead, back = self.blocks
+        ahead: Any = self.blocks[0]
+        back = self.blocks[1]
         signal, gate = ahead.in_proj(x).chunk(2, dim=-1)
 
-        def scanned(block: nn.Module, signal: Tensor) -> Tensor:
+        def scanned(block: Any, signal: Tensor) -> Tensor:
             return block.ssm(functional.silu(block.conv1d(signal.mT)[..., : x.shape[1]].mT), None)
 
         return ahead.out_proj(

@@ -75,7 +75,8 @@ class Processes(Workers):
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
     ) -> Iterator[tuple[Item, Result]]:
-        waiting, idle, running = deque(items), list(self._pools), {}
+        waiting, idle = deque(items), list(self._pools)
+        running: dict[Any, tuple[Any, Item]] = {}
         try:
             while waiting or running:
                 while waiting and idle:

@@ -93,7 +93,7 @@ class AdditiveEstimator(Estimator[S]):
         blend = self._blend.weights[tuple(modality for modality in self._viewers if modality in kinds)]
         weights, contributions = np.zeros(len(kinds)), np.zeros(len(kinds))
         for modality, view_weights in blend.items():
-            rows = np.flatnonzero(kinds == modality)
+            rows = np.flatnonzero(kinds == modality).tolist()
             sizes = np.array([bag.features[row].size for row in rows])
             shares = sizes / sizes.sum()
             contributions[rows] = shares * (np.array([bag.features[row].by_view for row in rows]) @ view_weights)

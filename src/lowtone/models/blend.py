@@ -43,7 +43,7 @@ class Blend:
                 units = np.maximum(view[own].std(0), 1e-3 * view[own].std() + 1e-9) if standardised else 1.0
                 line, left_out[modality][own, number] = fit_ridge(view[own] / units, labels[own], people[own])
                 lines.setdefault(modality, []).append(Line(line.slope / units, line.offset))
-        weights = {}
+        weights: dict[Modalities, dict[Modality, Array]] = {}
         for modalities in (chosen for size in (1, 2) for chosen in combinations(data, size)):
             own = np.logical_and.reduce([rows, *(data[modality].present for modality in modalities)])
             scores = np.hstack([left_out[modality][own] for modality in modalities])

@@ -43,7 +43,8 @@ class _Stored(BaseModel):
 
 
 def save_model(model: Model, path: Path, *, overwrite: bool = False) -> None:
-    heads, tensors = [], {}
+    heads = []
+    tensors: dict[str, Any] = {}
     for number, head in enumerate(model.heads.values()):
         state = head.estimator.state()
         tensors |= {f"{number}/{name}": np.asarray(value, order="C") for name, value in state.tensors.items()}

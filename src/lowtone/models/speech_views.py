@@ -77,7 +77,7 @@ class SpeechViewer(Viewer):
         for window in stream_windows(interview, RATE, WINDOW_SECONDS):
             if len(window.samples) >= _SHORTEST_WINDOW:
                 level = window.samples * (_LEVEL / max(float(window.samples.std()), _FAINTEST))
-                times = [window.instance.start, window.instance.end]
+                times = np.array([window.instance.start, window.instance.end])
                 rows.append(np.concatenate([times, measure_prosody(level), self._describe(level)], dtype=np.float32))
         return np.concatenate([[len(rows)], *rows], dtype=np.float32)
 

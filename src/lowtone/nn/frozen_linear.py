@@ -30,7 +30,7 @@ class FrozenLinear:
         return functional.gelu(y) if self._gelu else y
 
     def product(self, x: Tensor, *, fuse_gelu: bool = False) -> Tensor:
-        after = ("gelu", [], "none") if fuse_gelu else ("none", [], "")
+        after: tuple[str, list[float], str] = ("gelu", [], "none") if fuse_gelu else ("none", [], "")
         return torch.ops.mkldnn._linear_pointwise(x, self._weight, self._bias, *after)
 
     @cached_property

@@ -29,6 +29,7 @@ def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
     found = document.pop("version", None)
     if not isinstance(found, int) or found > version:
         raise InputError(
-            f"{path} has {kind} format version {found}, and this lowtone reads up to version {version}. Upgrade lowtone."
+            f"{path} has {kind} format version {found}, and this lowtone reads up to version {version}. "
+            "Upgrade lowtone."
         )
     return document
