@@ -1,6 +1,7 @@
 """Pretrained models, from a model hub or a folder. The network is used only for a model that is not here yet."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from pickle import UnpicklingError
@@ -34,6 +35,8 @@ class Snapshot:
 
 def resolve(name: str, revision: str | None = None) -> Snapshot:
     """The files of a model. `revision` is one that an earlier call returned."""
+    if revision and not re.fullmatch(rf"({_FOLDER_REVISION})?[0-9a-f]{{40}}", revision):
+        raise InputError(f"'{name}' is named with a revision that is not a hash. The model folder is damaged.")
     if revision and revision.startswith(_FOLDER_REVISION):
         return _find_folder_again(name, revision)
     if revision is None and Path(name).expanduser().is_dir():

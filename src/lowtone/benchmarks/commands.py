@@ -6,10 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import lowtone
-from lowtone.benchmarks.material import DEMO_STUDY, write_text_study
+from lowtone.benchmarks.material import write_text_study
 from lowtone.benchmarks.process import command_row
 from lowtone.benchmarks.timing import Row, race
 from lowtone.storage.cache import no_trace
+from lowtone.study.demo import DEMO_STUDY
 
 
 def run() -> Iterator[Row]:

@@ -14,13 +14,13 @@ import torch
 from torch import Tensor, nn
 
 from lowtone.benchmarks.mamba_peers import OnMambapy, compiled_loop
-from lowtone.benchmarks.material import DEMO_STUDY
 from lowtone.benchmarks.process import python_cost
 from lowtone.benchmarks.timing import Row, race
 from lowtone.models.registry import make_estimator
 from lowtone.models.waveform_settings import RATE
 from lowtone.nn import Mamba
 from lowtone.readers.audio import stream_audio
+from lowtone.study.demo import DEMO_STUDY
 from lowtone.training.device import choose_device, has_fast_bfloat16, mixed_precision
 
 Job = Callable[[], None]

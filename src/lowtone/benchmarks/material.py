@@ -9,8 +9,7 @@ import soundfile
 
 from lowtone.readers.audio import stream_audio
 from lowtone.storage import csv_text, write_text
-
-DEMO_STUDY = Path(__file__).parents[1] / "demo_study"
+from lowtone.study.demo import DEMO_STUDY
 
 
 def invented_pairs(count: int, seed: int = 0) -> list[str]:

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from lowtone.benchmarks.material import DEMO_STUDY, invented_pairs
+from lowtone.benchmarks.material import invented_pairs
 from lowtone.benchmarks.process import Cost, python_cost
 from lowtone.benchmarks.timing import Row
 from lowtone.readers.audio import stream_audio
+from lowtone.study.demo import DEMO_STUDY
 
 _RATE = 16_000
 _DECODE_ALL = (

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-import lowtone
 from lowtone.benchmarks.timing import Row, race
 from lowtone.extras import require
 from lowtone.pretrained import resolve
@@ -22,13 +21,14 @@ from lowtone.speech.activity import RATE
 from lowtone.speech.catalogue import TranscribeOptions, whisper_name
 from lowtone.speech.transcription import transcribe
 from lowtone.study import Interview
+from lowtone.study.demo import DEMO_STUDY
 
 OURS = "lowtone"
 Recogniser = Callable[[Sequence[Path]], str]
 
 
 def run() -> Iterator[Row]:
-    interviews = load_study(Path(lowtone.__file__).parent / "demo_study").interviews
+    interviews = load_study(DEMO_STUDY).interviews
     with tempfile.TemporaryDirectory() as folder:
         contenders = recognisers("base", Path(folder))
         for count in (1, 10):

@@ -15,12 +15,11 @@ from lowtone.readers.audio import probe
 from lowtone.readers.transcripts import transcript_csv
 from lowtone.report import write_interview_reports
 from lowtone.study import Interview, Study, Turn
-
-DEMO = Path(lowtone.__file__).parent / "demo_study"
+from lowtone.study.demo import DEMO_STUDY
 
 
 def run() -> Iterator[Row]:
-    study = lowtone.load_study(DEMO)
+    study = lowtone.load_study(DEMO_STUDY)
     model = lowtone.train(study, "phq8")
     hour = hour_long(study)
     yield from through_the_server(model, hour)

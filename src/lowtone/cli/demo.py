@@ -8,7 +8,6 @@ from lowtone.cli import options as shared
 from lowtone.cli.output import show
 from lowtone.cli.predict import show_assessment
 
-_STUDY = Path(__file__).parents[1] / "demo_study"
 _MARKER = "DEMO.txt"
 _SYNTHETIC = "The demo study is invented and its speech is synthetic: its figures say nothing about depression."
 MODELS: dict[str, tuple[str, dict[str, object]]] = {
@@ -29,11 +28,12 @@ def command(
     import lowtone
     from lowtone.report import write_interview_reports
     from lowtone.storage import atomic_folder
+    from lowtone.study.demo import DEMO_STUDY
 
     show(f"{_SYNTHETIC}\n")
     with atomic_folder(out, marker=_MARKER, overwrite=overwrite) as draft:
         (draft / _MARKER).write_text(f"Written by `lowtone demo`. {_SYNTHETIC}\n", encoding="utf-8")
-        shutil.copytree(_STUDY, draft / "study", copy_function=shutil.copyfile)
+        shutil.copytree(DEMO_STUDY, draft / "study", copy_function=shutil.copyfile)
         study = lowtone.load_study(draft / "study")
         unseen = lowtone.load_inputs([draft / "study" / "unseen"])
         for folder, (name, settings) in MODELS.items():

@@ -6,13 +6,10 @@ from dataclasses import dataclass, field
 from lowtone.errors import InputError
 from lowtone.evaluation.evidence import Trace, trace
 from lowtone.models.head import Head
-from lowtone.models.model import bags_or_reasons
-from lowtone.progress import progress
+from lowtone.models.model import stream_bags
 from lowtone.study import Interview
 from lowtone.study.evaluation import Prediction
 from lowtone.study.labels import Labels
-
-INTERVIEWS_AT_ONCE = 64  # their features are in memory together
 
 
 @dataclass(frozen=True)
@@ -28,20 +25,16 @@ class Scores:
 
 def score(head: Head, interviews: Sequence[Interview], labels: Labels, *, deletion: bool = True) -> Scores:
     scores = Scores()
-    with progress(None, "Scoring", total=len(interviews), unit="interview") as bar:
-        for start in range(0, len(interviews), INTERVIEWS_AT_ONCE):
-            batch = interviews[start : start + INTERVIEWS_AT_ONCE]
-            for interview, bag in zip(batch, bags_or_reasons(head, batch), strict=True):
-                bar.update()
-                try:
-                    found = head.assess(interview, bag)
-                except InputError as refusal:
-                    scores.refusals[interview.id] = str(refusal)
-                    continue
-                true, constant = labels[interview.id], head.card.training_mean
-                scores.predictions.append(
-                    Prediction(interview.id, interview.subject, true, found.score, constant, found.interval)
-                )
-                if traced := trace(head.estimator, interview, bag, found, head.card.scale, deletion=deletion):
-                    scores.traces[interview.id] = traced
+    for interview, (bag,) in stream_bags([head], interviews):
+        try:
+            found = head.assess(interview, bag)
+        except InputError as refusal:
+            scores.refusals[interview.id] = str(refusal)
+            continue
+        true, constant = labels[interview.id], head.card.training_mean
+        scores.predictions.append(
+            Prediction(interview.id, interview.subject, true, found.score, constant, found.interval)
+        )
+        if traced := trace(head.estimator, interview, bag, found, head.card.scale, deletion=deletion):
+            scores.traces[interview.id] = traced
     return scores

@@ -9,7 +9,7 @@ import numpy as np
 
 from lowtone.errors import InputError
 from lowtone.models.blend import Blend, Modalities, Pooled
-from lowtone.models.estimator import Array, Bag, Estimator, Fit, Instance, Parts, S, State, Task
+from lowtone.models.estimator import Array, Bag, Estimator, Fit, Instance, Parts, S, State, Task, person_numbers
 from lowtone.models.familiarity import Familiarity, Summary
 from lowtone.models.language import foreign_language, study_languages
 from lowtone.models.linear import Line
@@ -62,7 +62,7 @@ class AdditiveEstimator(Estimator[S]):
     def fit(self, task: Task) -> Fit:
         interviews = [*task.train, *task.dev]
         labels = task.values(interviews)
-        people = np.unique([interview.subject for interview in interviews], return_inverse=True)[1]
+        people = person_numbers(interviews)
         viewers, data, self._familiar, self._norms = self._viewers_for(interviews), {}, {}, Norms({})
         for modality, viewer in viewers.items():
             if pooled := self._pool(viewer, interviews, people):

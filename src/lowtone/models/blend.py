@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from lowtone.models.estimator import Array
+from lowtone.models.estimator import Array, shared_weights
 from lowtone.models.linear import Line, fit_blend, fit_ridge
 from lowtone.study import Modality
 
@@ -33,7 +33,7 @@ class Blend:
     @classmethod
     def fit(cls, data: Mapping[Modality, Pooled], labels: Array, people: Array, rows: Array) -> "Blend":
         """Fit on the interviews where `rows` is true."""
-        baseline = float(np.average(labels[rows], weights=_person_weights(people[rows])))
+        baseline = float(np.average(labels[rows], weights=shared_weights(people[rows])))
         lines: dict[Modality, list[Line]] = {}
         left_out = {}
         for modality, pooled in data.items():
@@ -48,7 +48,7 @@ class Blend:
             own = np.logical_and.reduce([rows, *(data[modality].present for modality in modalities)])
             scores = np.hstack([left_out[modality][own] for modality in modalities])
             if len(modalities) == 1 or len(set(people[own])) >= _FEWEST_PEOPLE_TO_FUSE:
-                found = fit_blend(scores, labels[own] - baseline, _person_weights(people[own]))
+                found = fit_blend(scores, labels[own] - baseline, shared_weights(people[own]))
             else:
                 found = np.concatenate([weights[modality,][modality] / 2 for modality in modalities])
             cuts = np.cumsum([len(lines[modality]) for modality in modalities])[:-1]
@@ -67,7 +67,3 @@ class Blend:
             ],
             axis=0,
         )
-
-
-def _person_weights(people: Array) -> Array:
-    return 1 / np.bincount(people)[people]

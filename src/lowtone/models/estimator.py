@@ -1,7 +1,6 @@
 """What every model family implements: turn interviews into bags, fit one target, and explain a bag's score."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -83,10 +82,17 @@ class Task:
         return self.checkpoints / f"{stage}.safetensors" if self.checkpoints else None
 
 
-def person_weights(interviews: Sequence[Interview]) -> Array:
+def person_numbers(interviews: Sequence[Interview]) -> Array:
+    return np.unique([interview.subject for interview in interviews], return_inverse=True)[1]
+
+
+def shared_weights(people: Array) -> Array:
     """A person's interviews share a weight of 1."""
-    visits = Counter(interview.subject for interview in interviews)
-    return np.array([1 / visits[interview.subject] for interview in interviews])
+    return 1 / np.bincount(people)[people]
+
+
+def person_weights(interviews: Sequence[Interview]) -> Array:
+    return shared_weights(person_numbers(interviews))
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowtone.models.estimator import Array
+from lowtone.models.estimator import Array, shared_weights
 
 _PENALTIES = np.logspace(-2.5, 2, 10)  # times the mean squared distance from the centre
 _BLEND_PRIOR = 10.0  # equal weights count as much as this many people
@@ -24,7 +24,7 @@ class Line:
 
 def fit_ridge(vectors: Array, labels: Array, people: Array) -> tuple[Line, Array]:
     """Also each interview's score by the same ridge fitted without its person. `people` are whole numbers."""
-    root = np.sqrt(1 / np.bincount(people)[people])  # a person's interviews share a weight of 1
+    root = np.sqrt(shared_weights(people))
     centre, mean = np.average(vectors, 0, root**2), np.average(labels, weights=root**2)
     x, y = (vectors - centre) * root[:, None], (labels - mean) * root
     basis, strengths = _principal_axes(x)

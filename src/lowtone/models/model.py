@@ -1,6 +1,6 @@
 """A trained model: one head for each target, and a card that says what it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
@@ -87,21 +87,18 @@ class Model:
         """Score every interview for every target. One that is refused becomes a problem, and the rest go on."""
         study = prepare_study(study, self.card.modalities, options or ReadOptions(), keep=keep)
         assessments, problems = [], list(study.problems)
-        usable = study.usable
-        with progress(None, "Scoring", total=len(usable), unit="interview") as bar:
-            for start in range(0, len(usable), _INTERVIEWS_AT_ONCE):
-                some = usable[start : start + _INTERVIEWS_AT_ONCE]
-                bags = [bags_or_reasons(head, some) for head in self.heads.values()]
-                for interview, own_bags in zip(some, zip(*bags, strict=True), strict=True):
-                    for head, bag in zip(self.heads.values(), own_bags, strict=True):
-                        try:
-                            assessments.append(head.assess(interview, bag))
-                        except InputError as error:
-                            problems.append(Problem(interview.id, "error", str(error)))
-                        else:
-                            rest = f"Scored from {' and '.join(sorted({item.modality for item in bag.instances}))}"
-                            problems += [Problem(interview.id, "warning", f"{rest}, but {why}.") for why in bag.doubts]
-                bar.update(len(some))
+        heads = list(self.heads.values())
+        for interview, bags in stream_bags(heads, study.usable):
+            for head, bag in zip(heads, bags, strict=True):
+                try:
+                    assessments.append(head.assess(interview, bag))
+                except InputError as error:
+                    problems.append(Problem(interview.id, "error", str(error)))
+                else:
+                    used = " and ".join(sorted({item.modality for item in bag.instances}))
+                    problems += [
+                        Problem(interview.id, "warning", f"Scored from {used}, but {why}.") for why in bag.doubts
+                    ]
         return Predictions(study, assessments, list(dict.fromkeys(problems)))
 
     def seen_split(self, interview: Interview) -> Split | None:
@@ -118,14 +115,23 @@ class Model:
         return f"<Model {self.card.model} for {', '.join(self.heads)}>"
 
 
-def bags_or_reasons(head: Head, interviews: Sequence[Interview]) -> list[Bag]:
+def stream_bags(heads: Sequence[Head], interviews: Sequence[Interview]) -> Iterator[tuple[Interview, Sequence[Bag]]]:
+    """Each interview with a bag for each head. Only a few interviews' features are in memory together."""
+    with progress(None, "Scoring", total=len(interviews), unit="interview") as bar:
+        for start in range(0, len(interviews), _INTERVIEWS_AT_ONCE):
+            some = interviews[start : start + _INTERVIEWS_AT_ONCE]
+            yield from zip(some, zip(*(_bags_or_reasons(head, some) for head in heads), strict=True), strict=True)
+            bar.update(len(some))
+
+
+def _bags_or_reasons(head: Head, interviews: Sequence[Interview]) -> list[Bag]:
     """A file that fails halfway through gives an empty bag with the reason, and does not end the batch."""
     try:
         return head.estimator.bags(interviews)
     except InputError as error:
         if len(interviews) == 1:
             return [Bag([], [], (str(error).rstrip("."),))]
-    return [bags_or_reasons(head, [interview])[0] for interview in interviews]
+    return [_bags_or_reasons(head, [interview])[0] for interview in interviews]
 
 
 def library_versions() -> dict[str, str]:

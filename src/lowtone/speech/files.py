@@ -10,8 +10,6 @@ from lowtone.speech.catalogue import TranscribeOptions
 from lowtone.storage import digest, file_digest
 from lowtone.study import Interview, Problem, Turn
 
-_CERTAINLY_AN_INTERVIEW = 8  # questions; a few may be a list of sentences that somebody reads aloud
-
 
 def with_made_turns(
     interview: Interview, turns: tuple[Turn, ...], options: ReadOptions, path: Path | None
@@ -22,12 +20,9 @@ def with_made_turns(
     if alone and many_questions(asked, len(turns)) and not options.participants and not any(t.role for t in turns):
         message = (
             f"{asked} of {len(turns)} sentences are questions, yet no second voice could be told apart. "
-            f'If it is one person, pass --participant "{turns[0].speaker}".'
+            f'If it is one person, pass --participant "{turns[0].speaker}"; if two, transcribe it with --speakers 2.'
         )
-        if asked < _CERTAINLY_AN_INTERVIEW:
-            problems.append(Problem(interview.id, "warning", message))
-        else:
-            made, problems = replace(made, turns=turns), [Problem(interview.id, "error", message)]
+        made, problems = replace(made, turns=turns), [Problem(interview.id, "error", message)]
     advice = f"\n    The transcript is {path}; its role column can be corrected." if path else ""
     return made, [replace(problem, message=problem.message + advice) for problem in problems]
 

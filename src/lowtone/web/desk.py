@@ -6,20 +6,19 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, TypeVar
 
-import lowtone
 from lowtone.errors import LowtoneError
 from lowtone.models.model import Model, Predictions
 from lowtone.progress import log, watched_bars
 from lowtone.readers import ReadOptions
 from lowtone.storage.cache import no_trace
+from lowtone.study.demo import DEMO_STUDY
 from lowtone.web.uploads import Upload, by_kind, remove_abandoned, saved
 
 T = TypeVar("T")
 
-EXAMPLE = Path(lowtone.__file__).parent / "demo_study" / "unseen"
+EXAMPLE = DEMO_STUDY / "unseen"
 
 
 class ServerFault(Exception):

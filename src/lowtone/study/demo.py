@@ -1,0 +1,5 @@
+"""Where the synthetic study that ships with lowtone lies."""
+
+from pathlib import Path
+
+DEMO_STUDY = Path(__file__).parents[1] / "demo_study"
