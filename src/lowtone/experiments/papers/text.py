@@ -77,7 +77,7 @@ def _recall(trial: Trial) -> Table:
     title, header = "Table 2: Recall@k of the relevant rows", ["Ranking", "10 %", "20 %", "50 %"]
     checks = {name: _evidence(trial, name) for name in (*MODELS, LLM)}
     if not (labelled := [evidence for evidence in checks.values() if evidence and evidence.recall]):
-        return Table(title, header, [], "Not run: no transcript row is labelled `relevant`.")
+        return Table(title, header, [], "Not run: no transcript row is labelled as relevant.")
     recalls: dict[str, Recall | None] = {name: e.recall if e else None for name, e in checks.items()}
     recalls |= {f"{n}, by contribution": e.recall_by_contribution for n, e in checks.items() if e and n != LLM}
     recalls |= {"Longest first": labelled[0].recall_longest_first, "Chance": labelled[0].recall_chance}
