@@ -84,7 +84,7 @@ class Trial:
 
 def claims_table(claims: Sequence[Claim]) -> Table:
     def cell(gap: Estimate | None) -> str:
-        return f"{gap:+.3f}" if gap else "-"
+        return f"{gap:+.3f}" if gap else "–"
 
     rows = [(c.text, c.outcome, f"{c.measure} {'above' if c.higher else 'below'} 0", cell(c.gap)) for c in claims]
     note = (

@@ -82,7 +82,7 @@ def _run(method: str, seconds: int) -> str:
 
 
 def _printed(figures: tuple[str, str] | None, column: int | None) -> list[str]:
-    return [] if column is None else [figures[column] if figures else "-"]
+    return [] if column is None else [figures[column] if figures else "–"]
 
 
 def _ablations(trial: Trial, column: int | None) -> Table:

@@ -45,7 +45,7 @@ def top_sentences(trial: Trial) -> Table:
         traces = [t for p, t in trial.runs[name].traced if p.id == interview.id] if name in trial.runs else []
         quotes = [" ".join(interview.turns[row].text for row in top if row in own) for t in traces[:1] for top in t.top]
         rows += [[name, str(rank), quote] for rank, quote in enumerate(quotes, 1)]
-        rows += [] if quotes else [[name, "-", "no ranking" if name in trial.runs else NOT_RUN]]
+        rows += [] if quotes else [[name, "–", "no ranking" if name in trial.runs else NOT_RUN]]
     note = f"From the scored interview with the highest {trial.cohort.target}. This table quotes a participant."
     return Table("Table 3: the top three answers by model", ["Model", "Rank", "Words"], rows, note)
 
@@ -57,13 +57,13 @@ def _evidence(trial: Trial, name: str) -> EvidenceChecks | None:
 def _errors(trial: Trial) -> Table:
     checks = {name: _evidence(trial, name) for name in (*MODELS, LLM)}
     rows = [
-        [n, *trial.errors(n), f"{e.entropy:.3f}" if e and e.entropy is not None else "-"] for n, e in checks.items()
+        [n, *trial.errors(n), f"{e.entropy:.3f}" if e and e.entropy is not None else "–"] for n, e in checks.items()
     ]
-    rows.append(["Constant", *trial.constant.cells()[:2], "-"])
+    rows.append(["Constant", *trial.constant.cells()[:2], "–"])
     header = ["Model", "RMSE", "MAE", "Entropy"]
     if (trial.protocol.corpus, trial.cohort.target) == (DAIC, DAIC_ITEM):
         header.append("Paper, a fifth of train: RMSE")
-        rows = [[*row, _PRINTED_RMSE.get(row[0], "-")] for row in rows]
+        rows = [[*row, _PRINTED_RMSE.get(row[0], "–")] for row in rows]
     notes = [
         f"Uniform attention has an entropy of {e.uniform_entropy:.3f} nats."
         for e in checks.values()
