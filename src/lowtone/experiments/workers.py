@@ -151,7 +151,10 @@ def _same(value: Shared) -> Shared:
 
 
 def _settle(parent: int) -> None:
+    from tqdm import tqdm
+
     log.setLevel(logging.ERROR)  # the parent shows the progress
+    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed process would leak
 
     def leave_with_parent() -> None:
         while os.getppid() == parent:
