@@ -1,0 +1,49 @@
+"""Write this release's stored files to tests/release/stored/VERSION, for every later release to open."""
+
+import csv
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import lowtone
+
+DEMO = Path(lowtone.__file__).parent / "demo_study"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MODELS = {
+    "auto": {"text_encoders": [ENCODER], "speech_encoder": "openai/whisper-tiny"},
+    "ridge": {"modality": "speech"},
+    "bimamba": {"epochs": 4},
+    "dual-encoder-mhim": {"sentence_encoder": ENCODER, "prefix_encoder": ENCODER, "width": 8, "prefix_length": 2},
+}
+
+
+def copy_first_interviews(folder: Path, count: int = 2) -> None:
+    (folder / "audio").mkdir(parents=True)
+    kept = lowtone.load_study(DEMO).interviews[:count]
+    for interview in kept:
+        shutil.copy(interview.audio[0], folder / "audio")
+    for name in ("manifest.csv", "turns.csv"):
+        with (DEMO / name).open(newline="") as source, (folder / name).open("w", newline="") as copy:
+            csv.writer(copy).writerows(row for row in csv.reader(source) if row[0] in ("id", *(i.id for i in kept)))
+
+
+def main() -> None:
+    out = Path(__file__).parents[1] / "tests" / "release" / "stored" / lowtone.__version__
+    copy_first_interviews(out / "study")
+    demo, scores = lowtone.load_study(DEMO), {}
+    for name, settings in MODELS.items():
+        lowtone.train(demo, "phq8", model=name, settings=settings).save(out / "models" / name)
+    with tempfile.TemporaryDirectory() as results:
+        lowtone.compare(demo, "phq8", ["ridge"], settings={"encoder": ENCODER}, folds=3, seeds=1, out=Path(results))
+        shutil.copy(Path(results) / "comparison.json", out)
+    os.environ["LOWTONE_PRECISION"] = "float32"  # the same on every processor
+    for name in MODELS:
+        found = lowtone.load_model(out / "models" / name).assess_study(lowtone.load_study(out / "study"))
+        scores[name] = {a.id: [round(value, 4) for value in (a.score, *a.interval)] for a in found.assessments}
+    (out / "scores.json").write_text(json.dumps(scores, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
