@@ -9,7 +9,7 @@ demo: .venv/core
 
 test: .venv/dev
 	bash scripts/install-test-tools.sh
-	$(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check .
