@@ -88,6 +88,7 @@ class ServerChat:
 
 class LocalChat:
     def __init__(self, settings: LlmSettings) -> None:
+        require("transformers", "llm")
         from transformers import AutoModelForCausalLM, AutoTokenizer
 
         from lowtone.pretrained import resolve
