@@ -1,5 +1,6 @@
 """Which language an interview is in, to choose an encoder and to refuse what it cannot read."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -12,6 +13,9 @@ _FEWEST_BYTES = 60  # shorter texts are often misjudged
 _LIKELY = 0.6
 _RULED_OUT = 1e-4
 _USUAL_SHARE = 0.02
+# The identifier takes half a second to load, which plain English need not wait for.
+_ONLY_ENGLISH = re.compile(r"\b(?:the|and|you|that|it|with|have|but|not|this|they|what|been|about|really|don't|i'm)\b")
+_BYTES_PER_ENGLISH_WORD = 60
 
 
 def study_languages(interviews: Iterable[Interview]) -> list[str]:
@@ -39,6 +43,9 @@ def _chances(text: str) -> dict[str, float]:
     """The languages that are not ruled out, by ISO 639 code, the likeliest first."""
     if len(text.encode()) < _FEWEST_BYTES:
         return {}
+    english = _ONLY_ENGLISH.findall(text)
+    if len(set(english)) >= 3 and len(english) * _BYTES_PER_ENGLISH_WORD >= len(text.encode()):
+        return {"en": 1.0}
     return {code: chance for code, chance in _identifier().rank(text) if chance > _RULED_OUT}
 
 
