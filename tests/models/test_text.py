@@ -10,6 +10,7 @@ from small_models import ENCODER, demo_model
 from lowtone.models.text_encoders import load_encoder
 from lowtone.models.text_instances import pairs, sentences
 from lowtone.nn.bag_attention import BagRegressor
+from lowtone.nn.text_attention import AllAtOnce
 from lowtone.nn.text_encoder import FAMILIES, TextEncoder
 from lowtone.study import Interview, Turn
 from lowtone.training.mining import Mining
@@ -70,6 +71,22 @@ def test_the_packed_encoder_equals_transformers(family):
         expected = [model(torch.tensor([text])).last_hidden_state[0] for text in texts]
         torch.testing.assert_close(ours(texts)[:, 0], torch.stack([x.mean(0) for x in expected]), atol=1e-4, rtol=1e-4)
         torch.testing.assert_close(ours(texts, first_token=True)[2, 0], expected[2][0], atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["roberta", "mpnet"])
+@pytest.mark.parametrize("first_token", [False, True])
+def test_a_gpus_padded_attention_equals_the_processors(family, first_token, monkeypatch):
+    _, encoder = tiny(family)
+    texts = [torch.randint(3, 50, (length,)).tolist() for length in (7, 2, 40, 7)]
+    prefix, probe = torch.randn(2, 2, 4, 3, 8, requires_grad=True), torch.randn(4, 1, 32)
+
+    def results():
+        vectors = encoder(texts, first_token=first_token, prefix=prefix)
+        return encoder(texts, first_token=first_token), vectors, *torch.autograd.grad(vectors, prefix, probe)
+
+    expected = results()
+    monkeypatch.setattr(encoder, "_attention", AllAtOnce)
+    torch.testing.assert_close(results(), expected, atol=1e-4, rtol=1e-4)
 
 
 def test_the_prefix_reaches_every_layer_with_the_right_gradient():

@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,6 @@ import torch
 from ops.agreement import check_two_layers
 
 import lowtone
-from lowtone.ops import reference
 
 
 def run(code, path=(), **environment):
@@ -57,54 +57,45 @@ print(simd.LANES, compiled_first, threads._compiled(layer.backward).cache_hits)
 
 
 def test_triton_equals_the_loop_and_a_faulty_kernel_is_never_used():
-    """The check on first use covers several rows, tiles and blocks. The interpreter is too slow for much more."""
+    """In Triton's interpreter, which is too slow for larger sizes. `tests/gpu` has those."""
     pytest.importorskip("triton")
     code = """
 import sys, warnings, pytest
-from lowtone.ops import dispatch
+from lowtone.ops import dispatch, left_the_gpu
 from lowtone.ops.gpu import launch
 with warnings.catch_warnings():
     warnings.filterwarnings("error", "Mamba layers")
-    assert_agrees(shaken(BiMamba(4, state=5, activation="sigmoid")), torch.randn(2, 5, 4), [5, 2])
-    layer, x = Mamba(4, state=5), torch.randn(1, 1, 4)
+    assert_agrees(shaken(BiMamba(5, state=3, activation="sigmoid")), torch.randn(2, 35, 5), [35, 2])
+    layer, x = Mamba(4, state=4), torch.randn(1, 1, 4)
     with torch.autocast("cpu"):
         mixed = layer(x)
     mixed.sum().backward()
     torch.testing.assert_close(mixed.float(), layer(x), rtol=3e-2, atol=5e-3)
-assert "lowtone.ops.cpu" not in sys.modules
+assert "lowtone.ops.cpu" not in sys.modules and not left_the_gpu(x.device)
 
-launch.scan = lambda *arguments: 1.01 * reference.loop_scan(*arguments)
+launch.mix = lambda *arguments: 1.01 * reference.mix(*arguments)
 dispatch._checked_triton.cache_clear()
 with pytest.warns(UserWarning, match="will run on the processor"):
     check_two_layers()
+assert left_the_gpu(x.device)
 """
     run(code, TRITON_INTERPRET="1")
 
 
-@pytest.mark.filterwarnings("ignore:TRITON_DEFAULT")
-@pytest.mark.parametrize("name", ["forward", "backward"])
-def test_triton_kernels_compile_for_a_gpu(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["scan.forward", "scan.backward", "gating.convolve", "gating.gate", "gating.backward"])
+def test_triton_kernels_compile_for_an_older_gpu(name, tmp_path, monkeypatch):
     triton = pytest.importorskip("triton")
     from triton.backends.compiler import GPUTarget
 
-    from lowtone.ops.gpu import launch, scan
+    from lowtone.ops.gpu import launch
 
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
-    kernel, constants = getattr(scan, name), launch.constants(16)
-    kinds = dict.fromkeys(constants, "constexpr") | dict.fromkeys(["length", "channels", "reverse", "keep"], "i32")
+    kernel, sizes = attrgetter(name)(launch), launch.scan_sizes(128, 16, 4) | {"directions": 2, "taps": 4, "silu": True}
+    constants = {each: sizes[each] for each in kernel.arg_names if each in sizes}
+    kinds = dict.fromkeys(constants, "constexpr") | {"length": "i32", "keep": "i32", "lengths_in": "*i64"}
     source = triton.compiler.ASTSource(kernel, {each: kinds.get(each, "*fp32") for each in kernel.arg_names}, constants)
-    assert triton.compile(source, GPUTarget("cuda", 80, 32), {"num_warps": 1}).asm["cubin"]
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.filterwarnings("error:Mamba layers")
-def test_triton_on_a_gpu(monkeypatch):
-    from lowtone.ops.gpu.launch import scan
-
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    check_two_layers("cuda")
-    for length in (1, 255, 257, 1000):
-        reference.check_scan(scan, torch.device("cuda"), 16, length=length, channels=128)
+    options = {"num_warps": 1 if "scan" in name else 4, "enable_fp_fusion": True}
+    assert triton.compile(source, GPUTarget("cuda", 80, 32), options).asm["cubin"]
 
 
 @pytest.mark.skipif(not torch.backends.mps.is_available(), reason="needs an Apple GPU")

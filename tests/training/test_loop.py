@@ -15,11 +15,13 @@ class Line(loop.Objective):
     def batches(self, random):
         return random.permutation(8).tolist()
 
-    def loss(self, row):
+    def backpropagate(self, row):
         self.steps += 1
         if self.steps == self.stop_at:
             raise KeyboardInterrupt
-        return (self.network(self.x[row]) - self.x[row].sum()).square().sum()
+        loss = (self.network(self.x[row]) - self.x[row].sum()).square().sum()
+        loss.backward()
+        return loss
 
     def dev_error(self):
         return (self.network(self.x)[:, 0] - self.x.sum(1)).square().mean().sqrt()

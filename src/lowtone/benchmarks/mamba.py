@@ -11,17 +11,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from lowtone.benchmarks.mamba_peers import OnMambapy, compiled_loop
 from lowtone.benchmarks.process import python_cost
 from lowtone.benchmarks.timing import Row, race
 from lowtone.models.registry import make_estimator
 from lowtone.models.waveform_settings import RATE
+from lowtone.models.waveform_training import segment_backpropagation
 from lowtone.nn import Mamba
+from lowtone.nn.segment_networks import SegmentNetwork
 from lowtone.readers.audio import stream_audio
 from lowtone.study.demo import DEMO_STUDY
-from lowtone.training.device import choose_device, has_fast_bfloat16, mixed_precision
+from lowtone.training.device import choose_device, has_fast_bfloat16
 
 Job = Callable[[], None]
 
@@ -124,7 +126,7 @@ def _pass(layer: Callable[[Tensor], Tensor], rows: int, mixed: int, total: int =
                 y = layer(x.detach().requires_grad_())
             y.backward(grad.to(y.dtype))
 
-    return _finished(job)
+    return job
 
 
 def _network(name: str, preset: str | None, **settings: object) -> Any:
@@ -132,30 +134,16 @@ def _network(name: str, preset: str | None, **settings: object) -> Any:
     return estimator.make_network().to(choose_device())
 
 
-def _step(network: nn.Module, seconds: int) -> Job:
-    device = choose_device()
-    samples, length = torch.randn(1, seconds * RATE, device=device), torch.tensor([seconds * RATE], device=device)
+def _step(network: SegmentNetwork, seconds: int) -> Job:
+    inputs = torch.randn(1, seconds * RATE), torch.tensor([seconds * RATE]), torch.zeros(1), torch.ones(1)
+    backpropagate = segment_backpropagation(network)
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-5, fused=True)
 
     def job() -> None:
-        optimizer.zero_grad()
-        with mixed_precision(device):
-            score = network(samples, length)
-        score.square().mean().backward()
+        backpropagate(*inputs)
         optimizer.step()
 
-    return _finished(job)
-
-
-def _finished(job: Job) -> Job:
-    """A GPU's work is only queued when the call returns."""
-
-    def finished() -> None:
-        job()
-        if torch.accelerator.is_available():
-            torch.accelerator.synchronize()
-
-    return finished
+    return job
 
 
 def _rows(job: str, contenders: dict[str, Job], rounds: int) -> Iterator[Row]:

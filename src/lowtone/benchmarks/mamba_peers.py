@@ -60,4 +60,4 @@ def compiled_loop(layer: Mamba) -> Callable[[Tensor], Tensor]:
     """torch.compile on one step of the loop and on all around it. The unrolled loop takes far too long to compile."""
     scan = torch.compiler.disable(partial(reference.loop_scan, advance=torch.compile(reference.advance, dynamic=False)))
     mix = torch.compile(reference.mix, dynamic=False)
-    return lambda x: mix(x, layer.weights(), torch.full((len(x),), x.shape[1]), layer.activation, scan)
+    return lambda x: mix(x, layer.weights(), torch.full((len(x),), x.shape[1], device=x.device), layer.activation, scan)

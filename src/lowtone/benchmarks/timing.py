@@ -1,5 +1,6 @@
 """Interleaved timing, so that a machine's changing load falls on every contender alike."""
 
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,6 +25,13 @@ def race(contenders: Mapping[str, Callable[[], object]], *, rounds: int = 3, war
         for name, job in contenders.items():
             started = time.perf_counter()
             job()
+            _wait_for_the_gpu()
             if round_ >= 0:
                 best[name] = min(best[name], time.perf_counter() - started)
     return best
+
+
+def _wait_for_the_gpu() -> None:
+    """Its work is only queued when a call returns."""
+    if (torch := sys.modules.get("torch")) and torch.accelerator.is_available():
+        torch.accelerator.synchronize()

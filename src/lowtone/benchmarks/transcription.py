@@ -22,6 +22,7 @@ from lowtone.speech.catalogue import TranscribeOptions, whisper_name
 from lowtone.speech.transcription import transcribe
 from lowtone.study import Interview
 from lowtone.study.demo import DEMO_STUDY
+from lowtone.training.device import choose_device
 
 OURS = "lowtone"
 Recogniser = Callable[[Sequence[Path]], str]
@@ -51,12 +52,14 @@ def compare(contenders: dict[str, Recogniser], parts: Sequence[Interview], what:
 def recognisers(size: str, scratch: Path) -> dict[str, Recogniser]:
     """Each goes from files to text, with its model loaded already."""
     faster_whisper, ctranslate2 = require("faster_whisper", "bench"), require("ctranslate2", "bench")
+    device = choose_device()
+    where = "" if device.type == "cpu" else " on the processor"
     folder = str(resolve(whisper_name(size)).folder)
     converter = ctranslate2.converters.TransformersConverter(folder, copy_files=["tokenizer.json"])
     converted = converter.convert(str(scratch / size), quantization="int8")
     model = faster_whisper.WhisperModel(converted, "cpu", compute_type="int8", cpu_threads=torch.get_num_threads())
     batched = faster_whisper.BatchedInferencePipeline(model)
-    pipeline = require("transformers", "bench").pipeline("automatic-speech-recognition", folder, device="cpu")
+    pipeline = require("transformers", "bench").pipeline("automatic-speech-recognition", folder, device=device)
 
     def ours(paths: Sequence[Path]) -> str:
         transcript = transcribe(Interview("", "", audio=tuple(paths)), TranscribeOptions(size, "en"))
@@ -72,8 +75,8 @@ def recognisers(size: str, scratch: Path) -> dict[str, Recogniser]:
 
     return {
         OURS: ours,
-        "faster-whisper int8": partial(with_faster_whisper, model.transcribe),
-        "faster-whisper int8, batched": partial(with_faster_whisper, batched.transcribe),
+        f"faster-whisper int8{where}": partial(with_faster_whisper, model.transcribe),
+        f"faster-whisper int8{where}, batched": partial(with_faster_whisper, batched.transcribe),
         "transformers' pipeline": with_pipeline,
     }
 

@@ -39,13 +39,15 @@ class BagObjective(Objective[list[int]]):
         count = len(self._task.train)
         return [batch.tolist() for batch in np.array_split(random.permutation(count), -(-count // self._batch_size))]
 
-    def loss(self, batch: list[int]) -> Tensor:
+    def backpropagate(self, batch: list[int]) -> Tensor:
         lengths, masks = self._lengths[batch], None
         if self._mining:
             mining, donor_weights = self._mining
             masks = mining.draw(donor_weights[batch, : int(lengths.max())], lengths)
         weights, scores = self._network(self._embed(batch), lengths, masks)
-        return nn.functional.mse_loss((weights * scores).sum(1), self._labels[batch])
+        loss = nn.functional.mse_loss((weights * scores).sum(1), self._labels[batch])
+        loss.backward()
+        return loss.detach()
 
     def dev_error(self) -> float:
         return float(np.sqrt(np.mean((self.dev_scores() - self._task.values(self._task.dev)) ** 2)))

@@ -24,8 +24,8 @@ from lowtone.storage import digest
 from lowtone.storage.cache import cached_arrays
 from lowtone.training.device import choose_device, frozen_dtype
 
-# Small enough for a layer's activations to stay in the processor's cache.
-TOKENS_PER_BATCH = {"cpu": 1536, "cuda": 16384, "mps": 4096}
+# On a processor, few enough for a layer's activations to stay in its cache.
+TOKENS_PER_BATCH = {"cpu": 1536, "cuda": 32768, "mps": 4096}
 _TEXTS_PER_SAVE = 1024
 _BATCHES_KEPT = 4
 
@@ -104,6 +104,8 @@ class Encoder:
         batches: list[Pieces] = [[]]
         tokens = 0
         for piece, _ in pieces:
+            if self.device.type != "cpu":  # where attention pads every piece to the longest
+                tokens = len(batches[-1]) * len(piece)
             if tokens + len(piece) > TOKENS_PER_BATCH.get(self.device.type, 4096) and tokens:
                 batches.append([])
                 tokens = 0

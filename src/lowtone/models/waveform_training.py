@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from lowtone.models.estimator import Array
@@ -16,6 +17,7 @@ from lowtone.models.waveform_store import Crop, SpeechStore
 from lowtone.nn.segment_networks import SegmentNetwork
 from lowtone.training.device import mixed_precision
 from lowtone.training.loop import Objective
+from lowtone.training.replay import Backpropagation
 
 
 class Segment(NamedTuple):
@@ -29,10 +31,11 @@ def embed_segments(network: SegmentNetwork, waveforms: Iterable[Array], batch_si
     """One batch of waveforms is held at a time. Scoring is in float32, so that machines agree."""
     device, waveforms = network.score.weight.device, iter(waveforms)
     while batch := list(islice(waveforms, batch_size)):
+        samples, lengths = _padded(batch)
         with torch.no_grad():
-            features = network.embed(*_padded(batch, device)).cpu().numpy()
-        for row, samples in zip(features, batch, strict=True):
-            yield Segment(row.astype(float), len(samples) / RATE)
+            features = network.embed(samples.to(device).float(), lengths.to(device)).cpu().numpy()
+        for row, length in zip(features, lengths.tolist(), strict=True):
+            yield Segment(row.astype(float), length / RATE)
 
 
 def by_duration(segments: Sequence[Segment]) -> Array:
@@ -40,9 +43,20 @@ def by_duration(segments: Sequence[Segment]) -> Array:
     return seconds / seconds.sum()
 
 
-def _padded(waveforms: Sequence[Array], device: torch.device) -> tuple[Tensor, Tensor]:
+def segment_backpropagation(network: SegmentNetwork) -> Backpropagation:
+    """Of the weighted squared error. It takes waveforms, their lengths, their targets and their weights."""
+
+    def loss(samples: Tensor, lengths: Tensor, targets: Tensor, shares: Tensor) -> Tensor:
+        with mixed_precision(samples.device):
+            scores = network(samples.float(), lengths)
+        return (shares * (scores - targets).square()).mean()
+
+    return Backpropagation(network, loss)
+
+
+def _padded(waveforms: Sequence[Array]) -> tuple[Tensor, Tensor]:
     samples = pad_sequence([torch.from_numpy(each) for each in waveforms], batch_first=True)
-    return samples.to(device).float(), torch.tensor([len(each) for each in waveforms], device=device)
+    return samples, torch.tensor([len(each) for each in waveforms])
 
 
 @dataclass
@@ -59,6 +73,8 @@ class SegmentObjective(Objective[list[Crop]]):
         labels = np.array(list(self.train.values()))
         self.centre, self.spread = float(labels.mean()), float(labels.std()) or 1.0
         self._size = round(self.settings.segment_seconds * RATE)
+        self._longest = min(self._size, max(self.store.lengths[id_] for id_ in self.train))
+        self._backpropagation = segment_backpropagation(self.network)
 
     def batches(self, random: np.random.Generator) -> list[list[Crop]]:
         crops = [crop for id_ in self.train for crop in self._crops(id_, random)]
@@ -74,15 +90,14 @@ class SegmentObjective(Objective[list[Crop]]):
         count = min(round(total / length), most or total)
         return [Crop(id_, int(start), length) for start in random.integers(total - length + 1, size=count)]
 
-    def loss(self, batch: list[Crop]) -> Tensor:
-        device = self.network.score.weight.device
-        samples, lengths = _padded([self.store.read(crop) for crop in batch], device)
-        targets = torch.tensor([(self.train[crop.id] - self.centre) / self.spread for crop in batch], device=device)
-        with mixed_precision(device):
-            scores = self.network(samples, lengths)
+    def backpropagate(self, batch: list[Crop]) -> Tensor:
+        samples, lengths = _padded([self.store.read(crop) for crop in batch])
+        if self._backpropagation.records:  # one length for all batches, so that one recording serves them
+            samples = functional.pad(samples, (0, self._longest - samples.shape[1]))
+        targets = torch.tensor([(self.train[crop.id] - self.centre) / self.spread for crop in batch])
         # A recording's short last segment counts for as little here as it does in the recording's score.
         shares = torch.tensor([crop.length / min(self._size, self.store.lengths[crop.id]) for crop in batch])
-        return (shares.to(device) * (scores - targets).square()).mean()
+        return self._backpropagation(samples, lengths, targets, shares)
 
     def dev_error(self) -> float:
         slope, intercept = self.line()

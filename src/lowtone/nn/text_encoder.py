@@ -1,24 +1,22 @@
 """A frozen BERT-family encoder that runs without padding, and takes a trained prefix (P-tuning v2).
 
-All texts of a batch lie end to end in one (tokens, width) matrix, so no product is spent on padding. Attention runs
-over each group of equally long texts, so it needs no mask either.
+All texts of a batch lie end to end in one (tokens, width) matrix, so no product is spent on padding.
 """
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import groupby
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from lowtone.nn.frozen_linear import FrozenLinear
-
-# oneDNN compiles a kernel for each shape, so the number of tokens is rounded up to a few sizes.
-_TOKENS_ROUNDED_TO = 32
+from lowtone.nn.text_attention import AllAtOnce, ByLength
 
 
 @dataclass(frozen=True)
@@ -100,14 +98,15 @@ class TextEncoder:
             )
 
         self.device, self.dtype = device, dtype
+        self._attention: type[ByLength | AllAtOnce] = ByLength if device.type == "cpu" else AllAtOnce
         self.depth: int = config.get("num_hidden_layers") or config["n_layers"]
         self.heads: int = config.get("num_attention_heads") or config["n_heads"]
-        self._words = weights[anchor]  # stays on the processor, mapped from its file: few rows are ever read
+        self._words = weights[anchor].to(device)  # on a processor it stays mapped from its file: few rows are ever read
         self.width = self._words.shape[1]
         first_position = 0 if family in ("bert", "distilbert") else config.get("pad_token_id", 1) + 1
-        self._positions = weights["embeddings.position_embeddings.weight"][first_position:].float()
+        self._positions = weights["embeddings.position_embeddings.weight"][first_position:].to(device).float()
         if (types := weights.get("embeddings.token_type_embeddings.weight")) is not None:
-            self._positions = self._positions + types[0]
+            self._positions = self._positions + types[0].to(device)
         self.max_tokens = len(self._positions)
         self._first_norm = norm("embeddings.LayerNorm")
         self._layers = [layer(f"{names.layer}.{index}") for index in range(self.depth)]
@@ -127,41 +126,21 @@ class TextEncoder:
         `prefix` is (depth, 2, heads, positions, head width): keys and values that every token also attends to.
         """
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        groups = [(len(list(group)), length) for length, group in groupby(len(texts[index]) for index in order)]
-        sizes = [count * length for count, length in groups]
-        sizes.append(-sum(sizes) % _TOKENS_ROUNDED_TO)
-        skipped = 0 if prefix is None else prefix.shape[3]
-        ids = [token for index in order for token in texts[index]] + [0] * sizes[-1]
-        places = [skipped + place for index in order for place in range(len(texts[index]))] + [0] * sizes[-1]
-        x = self._first_norm(
-            (self._words[torch.tensor(ids)] + self._positions[torch.tensor(places)]).to(self.device, self.dtype)
-        )
-        biases = [self._bias(length, skipped) for _, length in groups]
+        lengths, skipped = [len(texts[index]) for index in order], 0 if prefix is None else prefix.shape[3]
+        attention = self._attention(lengths, self.heads, partial(self._bias, skipped=skipped), skipped, self.device)
+        ids = np.fromiter(chain(*(texts[index] for index in order), [0] * attention.filler), np.int64)
+        places = np.concatenate([*(np.arange(length) + skipped for length in lengths), np.zeros(attention.filler, int)])
+        tokens = torch.from_numpy(np.stack([ids, places])).to(self.device)
+        x = self._first_norm((self._words[tokens[0]] + self._positions[tokens[1]]).to(self.dtype))
         prefixes = [None] * self.depth if prefix is None else prefix.to(self.dtype).unbind()
         wanted = [index % self.depth for index in layers]
         pooled = {}
         for index, layer in enumerate(self._layers[: max(wanted) + 1]):
-            *parts, filler = layer.query_key_value(x).split(sizes)
-            attended = [
-                self._attend(part, *group, bias, prefixes[index])
-                for part, group, bias in zip(parts, groups, biases, strict=True)
-            ]
-            x = layer.first_norm(layer.mix(torch.cat([*attended, filler[:, : self.width].detach()])) + x)
+            x = layer.first_norm(layer.mix(attention.attend(layer.query_key_value(x), prefixes[index])) + x)
             x = layer.second_norm(layer.narrow(layer.widen(x)) + x)
             if index in wanted:
-                blocks = [part.view(*group, -1) for part, group in zip(x.float().split(sizes), groups, strict=False)]
-                pooled[index] = torch.cat([block[:, 0] if first_token else block.mean(1) for block in blocks])
+                pooled[index] = attention.pool(x.float(), first_token)
         return torch.stack([pooled[index] for index in wanted], 1)[torch.tensor(order).argsort()]
-
-    def _attend(self, packed: Tensor, count: int, length: int, bias: Tensor | None, prefix: Tensor | None) -> Tensor:
-        query, key, value = packed.view(count, length, 3, self.heads, -1).unbind(2)  # each (count, length, heads, -1)
-        if prefix is not None:
-            before = prefix.transpose(1, 2)[:, None].expand(-1, count, -1, -1, -1)
-            key, value = torch.cat([before[0], key], 1), torch.cat([before[1], value], 1)
-        heads = functional.scaled_dot_product_attention(
-            query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias
-        )
-        return heads.transpose(1, 2).reshape(count * length, self.width)
 
     def _bias(self, length: int, skipped: int) -> Tensor | None:
         if self._distance_bias is None:

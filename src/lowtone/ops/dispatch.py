@@ -9,7 +9,10 @@ import torch
 from torch import Tensor
 
 from lowtone.ops import reference
+from lowtone.ops.trial import Mixer, check_mixer
 from lowtone.ops.weights import Activation, MixerWeights
+
+_refused: set[torch.device] = set()
 
 
 def mix(x: Tensor, weights: MixerWeights, lengths: Tensor | None = None, activation: Activation = "silu") -> Tensor:
@@ -22,13 +25,16 @@ def mix(x: Tensor, weights: MixerWeights, lengths: Tensor | None = None, activat
     _check(x, weights, lengths, activation)
     if x.numel() == 0:
         return x.clone()
-    lengths = torch.full((len(x),), x.shape[1], device=x.device) if lengths is None else lengths
-    lengths = lengths.to(x.device, torch.int64).clamp(0, x.shape[1])
+    if lengths is None:
+        lengths = torch.full((len(x),), x.shape[1], device=x.device)
+    else:
+        lengths = lengths.to(x.device, torch.int64).clamp(0, x.shape[1])
     if x.dtype == torch.float64:
         return reference.mix(x, weights, lengths, activation)
-    wants_triton = x.is_cuda or os.environ.get("TRITON_INTERPRET") == "1"
-    if wants_triton and (scan := _checked_triton(x.device, weights.a.shape[1])):
-        return reference.mix(x, weights, lengths, activation, scan)
+    if x.is_cuda or os.environ.get("TRITON_INTERPRET") == "1":
+        dtype = torch.get_autocast_dtype(x.device.type) if torch.is_autocast_enabled(x.device.type) else x.dtype
+        if mixer := _checked_triton(x.device, dtype, tuple(each.shape for each in weights), activation):
+            return mixer(x, weights, lengths, activation)
     from lowtone.ops.cpu import launch
 
     # Any other GPU, Apple's among them, lends this one layer to the processor. Autograd carries the gradients back.
@@ -36,21 +42,29 @@ def mix(x: Tensor, weights: MixerWeights, lengths: Tensor | None = None, activat
     return launch.mix(x.cpu(), on_cpu, lengths.cpu(), activation).to(x.device)
 
 
-@cache
-def _checked_triton(device: torch.device, state: int) -> reference.Scan | None:
-    """The Triton scan, if it runs on this device and agrees with the plain loop."""
-    try:
-        from lowtone.ops.gpu.launch import scan
+def left_the_gpu(device: torch.device) -> bool:
+    """Whether a layer on this CUDA GPU has had to run on the processor."""
+    return device in _refused
 
-        reference.check_scan(scan, device, state)
+
+@cache
+def _checked_triton(
+    device: torch.device, dtype: torch.dtype, shapes: tuple[torch.Size, ...], activation: Activation
+) -> Mixer | None:
+    """The Triton kernels, if they run and agree with the plain loop. They are compiled anew for each such layer."""
+    try:
+        from lowtone.ops.gpu import launch
+
+        check_mixer(launch.mix, device, dtype, shapes, activation)
     except Exception as error:  # a missing or unfit Triton, compiler or driver fails in many ways
         warnings.warn(
             f"Mamba layers will run on the processor, since the GPU kernel cannot be used: {error!r:.300}. "
             "It needs Linux, a C compiler and Triton (lowtone's 'gpu' extra).",
             stacklevel=3,
         )
+        _refused.add(device)
         return None
-    return scan
+    return launch.mix
 
 
 def _check(x: Tensor, weights: MixerWeights, lengths: Tensor | None, activation: Activation) -> None:

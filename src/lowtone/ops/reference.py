@@ -41,7 +41,7 @@ def loop_scan(
 
 
 def mix(x: Tensor, weights: MixerWeights, lengths: Tensor, activation: Activation, scan: Scan = loop_scan) -> Tensor:
-    """Apply a Mamba layer to (rows, length, width). A GPU backend replaces `scan` and shares the rest."""
+    """Apply a Mamba layer to (rows, length, width)."""
     activate = functional.silu if activation == "silu" else torch.sigmoid
     padding = (torch.arange(x.shape[1], device=x.device) >= lengths[:, None])[..., None]
     signal, gate = functional.linear(x.masked_fill(padding, 0), weights.in_proj).chunk(2, dim=-1)
@@ -65,21 +65,3 @@ def _convolve(signal: Tensor, conv: Tensor, reverse: bool) -> Tensor:
     padded = functional.pad(signal, (0, 0, 0, reach) if reverse else (0, 0, reach, 0))
     taps = conv.flip(0) if reverse else conv
     return functional.conv1d(padded.mT, taps.T[:, None], groups=conv.shape[1]).mT
-
-
-def check_scan(scan: Scan, device: torch.device, state: int, *, length: int = 17, channels: int = 40) -> None:
-    """Raise AssertionError unless `scan` on `device` gives the loop's output and gradients, in both directions."""
-    random = torch.Generator().manual_seed(0)
-    with torch.inference_mode(False), torch.enable_grad():
-        u, grad = torch.randn(2, 2, length, channels, generator=random)
-        b, c = torch.randn(2, 2, length, state, generator=random)
-        step, a = torch.rand(u.shape, generator=random), -torch.rand(state, channels, generator=random)
-
-        def results(function: Scan, place: torch.device, reverse: bool) -> list[Tensor]:
-            u_, step_, a_, b_, c_ = inputs = [each.detach().to(place).requires_grad_() for each in (u, step, a, b, c)]
-            y = function(u_, step_, a_, b_, c_, reverse)
-            return [each.cpu() for each in (y, *torch.autograd.grad(y, inputs, grad.to(place)))]
-
-        for reverse in (False, True):
-            expected = results(loop_scan, torch.device("cpu"), reverse)
-            torch.testing.assert_close(results(scan, device, reverse), expected, rtol=6e-4, atol=2e-3)

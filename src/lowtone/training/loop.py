@@ -46,10 +46,11 @@ class Objective(ABC, Generic[Batch]):
 
     @abstractmethod
     def batches(self, random: np.random.Generator) -> Sequence[Batch]:
-        """One epoch's batches, as light descriptions such as indices. `loss` loads them."""
+        """One epoch's batches, as light descriptions such as indices. `backpropagate` loads them."""
 
     @abstractmethod
-    def loss(self, batch: Batch) -> Tensor: ...
+    def backpropagate(self, batch: Batch) -> Tensor:
+        """Leave the gradients of the batch's loss in the parameters, and return that loss."""
 
     @abstractmethod
     def dev_error(self) -> float:
@@ -110,19 +111,17 @@ def _step(
     objective: Objective[Batch], batch: Batch, optimizer: torch.optim.Optimizer, rate: float, clip: float | None
 ) -> float:
     optimizer.zero_grad(set_to_none=True)
-    loss = objective.loss(batch)
-    if not math.isfinite(value := loss.item()):
+    if not math.isfinite(loss := objective.backpropagate(batch).item()):
         raise InputError(
             f"The loss is not finite on {', '.join(dict.fromkeys(objective.ids(batch)))}. "
             "Check these interviews, or lower the rate with --set learning_rate=..."
         )
-    loss.backward()
     if clip is not None:
         nn.utils.clip_grad_norm_([p for group in optimizer.param_groups for p in group["params"]], clip)
     for group in optimizer.param_groups:
         group["lr"] = rate * group["rate_factor"]
     optimizer.step()
-    return value
+    return loss
 
 
 def _optimizer(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:

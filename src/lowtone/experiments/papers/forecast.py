@@ -57,19 +57,17 @@ def _time_a_step(_: None, contender: Contender) -> float:
 
     from lowtone.models.waveform import SegmentEstimator
     from lowtone.models.waveform_settings import RATE
-    from lowtone.training.device import choose_device, mixed_precision
+    from lowtone.models.waveform_training import segment_backpropagation
+    from lowtone.training.device import choose_device
 
-    estimator, device = contender.estimator(), choose_device()
+    estimator = contender.estimator()
     assert isinstance(estimator, SegmentEstimator)
-    network, settings = estimator.make_network().to(device), estimator.settings
-    samples = torch.randn(settings.batch_size, round(settings.segment_seconds * RATE), device=device)
-    lengths = torch.full((len(samples),), samples.shape[1], device=device)
+    backpropagate, settings = segment_backpropagation(estimator.make_network().to(choose_device())), estimator.settings
+    samples = torch.randn(settings.batch_size, round(settings.segment_seconds * RATE))
+    lengths, ones = torch.full((len(samples),), samples.shape[1]), torch.ones(len(samples))
     for _step in range(2):  # the first one compiles
         started = time.perf_counter()
-        with mixed_precision(device):
-            scores = network(samples, lengths)
-        scores.sum().backward()
-        network.score.weight.sum().item()  # waits for a GPU
+        backpropagate(samples, lengths, ones, ones).item()  # waits for a GPU
     return (time.perf_counter() - started) / (samples.numel() / RATE)
 
 

@@ -1,1 +1,1 @@
-"""The selective scan as Triton kernels. `launch` is their face to torch."""
+"""The Mamba layer between its two outer projections, as Triton kernels. `launch` is their face to torch."""

@@ -1,98 +1,167 @@
-"""The scan and its gradients, as derived in `cpu/scan.py`. One program owns one row and a tile of its channels.
+"""The scan and its gradients, as derived in `cpu/scan.py`, with the step's projection and the skip connection.
 
-It holds that tile's state, (state, channels), in registers and walks through time. The dual-path frame gives hundreds
-of short rows, so rows and channels alone fill a GPU. All tensors are contiguous float32.
+One program owns one row, one direction and a tile of its channels. It takes a block of steps at a time, as a
+(steps, state, channels) tile in registers. The dual-path frame gives hundreds of short rows, which fill a GPU.
 """
 
 # mypy: disable-error-code="no-untyped-def"
 import triton
 import triton.language as tl
 
-_SIZES = ["length", "channels", "reverse", "keep"]  # one compiled kernel, the one that was checked, serves them all
+from lowtone.ops.gpu.maths import LN_2, activate, read, softplus
 
 
 @triton.jit
-def _tile(channels, state: tl.constexpr, state_tile: tl.constexpr, channel_tile: tl.constexpr):
-    """This program's states and channels, which of them exist, and their places in a (state, channels) matrix."""
-    n, c = tl.arange(0, state_tile), tl.program_id(1) * channel_tile + tl.arange(0, channel_tile)
-    real_n, real_c = n < state, c < channels
-    return n, c, real_n, real_c, n[:, None] * channels + c[None, :], real_n[:, None] & real_c[None, :]
+def _then(decay, value, next_decay, next_value):
+    return decay * next_decay, value * next_decay + next_value
 
 
 @triton.jit
-def _moment(t, length, reverse):
-    """Where this row's `t`-th step lies among the steps of all rows."""
-    return tl.program_id(0).to(tl.int64) * length + t + reverse * (length - 1 - 2 * t)
+def _then_late(inside, value, pending, next_inside, next_value, next_pending):
+    """`_then` for gradients, where a step's decay applies only on the way to the step after it."""
+    between = pending * next_inside
+    return inside * between, value * between + next_value, next_pending
 
 
 @triton.jit
-def _advance(h, u, step, a, b):
-    return tl.exp(step[None, :] * a) * h + b[:, None] * (step * u)[None, :]
+def _at_step(tile, step: tl.constexpr):
+    return tl.sum(tl.where(tl.arange(0, tile.shape[0])[:, None, None] == step, tile, 0.0), 0)
 
 
-@triton.jit(do_not_specialize=_SIZES)
+@triton.jit
+def _into_first_step(tile, added):
+    return tl.where(tl.arange(0, tile.shape[0])[:, None, None] == 0, tile + added, tile)
+
+
+@triton.jit
+def _place(channels: tl.constexpr, channel_tile: tl.constexpr):
+    """This program's direction, its row, its row among those of all directions, its tile and that tile's channels."""
+    tiles: tl.constexpr = (channels + channel_tile - 1) // channel_tile
+    direction, row, tile = tl.program_id(1), (tl.program_id(0) // tiles).to(tl.int64), tl.program_id(0) % tiles
+    own_row = direction * (tl.num_programs(0) // tiles) + row
+    return direction, row, own_row, tile, tile * channel_tile + tl.arange(0, channel_tile)[None, :]
+
+
+@triton.jit
+def _cells(matrix, c, rows: tl.constexpr, row_tile: tl.constexpr, channels: tl.constexpr):
+    """Where the channels `c` lie in one of many (rows, channels) matrices, and which of those places exist."""
+    row = tl.arange(0, row_tile)[:, None]
+    return (matrix * rows + row) * channels + c, (row < rows) & (c < channels)
+
+
+@triton.jit
+def _read_cells(matrices, matrix, c, rows: tl.constexpr, row_tile: tl.constexpr, channels: tl.constexpr):
+    cells, real = _cells(matrix, c, rows, row_tile, channels)
+    return read(matrices + cells, real)
+
+
+@triton.jit
+def _moments(index, length, direction, block: tl.constexpr):
+    """The places in a row of the steps of one block, and which of them exist."""
+    t = index * block + tl.arange(0, block)[:, None]
+    return tl.where(direction == 1, length - 1 - t, t), t < length
+
+
+@triton.jit
+def _selection(at, real, state: tl.constexpr, rank: tl.constexpr, state_tile: tl.constexpr, rank_tile: tl.constexpr):
+    """B, C and the step's low-rank form, each (steps, its size, 1)."""
+    n, r = tl.arange(0, state_tile)[None, :], tl.arange(0, rank_tile)[None, :]
+    b, c = read(at + n, real & (n < state)), read(at + state + n, real & (n < state))
+    return b[:, :, None], c[:, :, None], read(at + 2 * state + r, real & (r < rank))[:, :, None]
+
+
+@triton.jit
+def _advance(start, u, step, rate, b):
+    """Each step's decay, what it pushes into the state, and the state after it."""
+    decay, push = tl.exp2(step[:, None, :] * rate), b * (step * u)[:, None, :]
+    _, h = tl.associative_scan((decay, _into_first_step(push, decay * start[None])), 0, _then)
+    return decay, push, h
+
+
+@triton.jit(do_not_specialize=["length", "keep"])
 def forward(
-    u_in, step_in, a_in, b_in, c_in, y_out, starts_out, length, channels, reverse, keep,
-    state: tl.constexpr, state_tile: tl.constexpr, channel_tile: tl.constexpr, block: tl.constexpr,
+    u_in, selection_in, dt_proj_in, dt_bias_in, a_in, skip_in, y_out, starts_out, length, keep,
+    channels: tl.constexpr, state: tl.constexpr, rank: tl.constexpr,
+    channel_tile: tl.constexpr, state_tile: tl.constexpr, rank_tile: tl.constexpr, block: tl.constexpr,
 ):  # fmt: skip
-    """With `keep`, the state before every `block`-th step goes to `starts_out`."""
-    n, c, real_n, real_c, cell, real = _tile(channels, state, state_tile, channel_tile)
-    first_block = tl.program_id(0).to(tl.int64) * tl.cdiv(length, block)
-    a = tl.load(a_in + cell, real, 0.0)
-    h = tl.zeros([state_tile, channel_tile], tl.float32)
-    for t in range(length):
-        if (keep != 0) & (t % block == 0):
-            tl.store(starts_out + (first_block + t // block) * state * channels + cell, h, real)
-        now = _moment(t, length, reverse)
-        wide, narrow = now * channels + c, now * state + n
-        u, step = tl.load(u_in + wide, real_c, 0.0), tl.load(step_in + wide, real_c, 0.0)
-        h = _advance(h, u, step, a, tl.load(b_in + narrow, real_n, 0.0))
-        tl.store(y_out + wide, tl.sum(tl.load(c_in + narrow, real_n, 0.0)[:, None] * h, 0), real_c)
+    """With `keep`, the state before each block goes to `starts_out`."""
+    direction, _row, own_row, _tile, c = _place(channels, channel_tile)
+    rate = _read_cells(a_in, direction, c, state, state_tile, channels)[None] / LN_2
+    dt_proj = _read_cells(dt_proj_in, direction, c, rank, rank_tile, channels)[None]
+    dt_bias = read(dt_bias_in + direction * channels + c, c < channels)
+    skip = read(skip_in + direction * channels + c, c < channels)
+    start, blocks = tl.zeros([state_tile, channel_tile], tl.float32), tl.cdiv(length, block)
+    for index in range(blocks):
+        if keep != 0:
+            cells, real_cells = _cells(own_row * blocks + index, c, state, state_tile, channels)
+            tl.store(starts_out + cells, start, real_cells)
+        t, real = _moments(index, length, direction, block)
+        now = own_row * length + t
+        u = read(u_in + now * channels + c, real & (c < channels))
+        b, out, low = _selection(selection_in + now * (2 * state + rank), real, state, rank, state_tile, rank_tile)
+        _decay, _push, h = _advance(start, u, softplus(tl.sum(low * dt_proj, 1) + dt_bias), rate, b)
+        tl.store(y_out + now * channels + c, tl.sum(out * h, 1) + skip * u, real & (c < channels))
+        start = _at_step(h, block - 1)
 
 
-@triton.jit(do_not_specialize=_SIZES[:-1])
+@triton.jit(do_not_specialize=["length"])
 def backward(
-    u_in, step_in, a_in, b_in, c_in, starts_in, grad_y_in, history,
-    grad_u_out, grad_step_out, grad_a_out, grad_b_out, grad_c_out, length, channels, reverse,
-    state: tl.constexpr, state_tile: tl.constexpr, channel_tile: tl.constexpr, block: tl.constexpr,
+    u_in, selection_in, dt_proj_in, dt_bias_in, a_in, skip_in, starts_in, projected_in, grad_gated_in,
+    grad_u_out, grad_selection_out, grad_weights_out, length,
+    channels: tl.constexpr, state: tl.constexpr, rank: tl.constexpr,
+    channel_tile: tl.constexpr, state_tile: tl.constexpr, rank_tile: tl.constexpr, block: tl.constexpr,
+    silu: tl.constexpr,
 ):  # fmt: skip
-    """Each block is replayed into `history`, then walked backwards.
+    """Each block is replayed from its start, then walked backwards.
 
-    The gradient of A is left by row, and those of B and C by tile: without atomic sums, results repeat exactly.
+    The weights' gradients are left by row, and the selection's by tile: without atomic sums, results repeat exactly.
     """
-    n, c, real_n, real_c, cell, real = _tile(channels, state, state_tile, channel_tile)
-    row, blocks = tl.program_id(0).to(tl.int64), tl.cdiv(length, block)
-    a = tl.load(a_in + cell, real, 0.0)
-    g = tl.zeros([state_tile, channel_tile], tl.float32)
-    grad_a = tl.zeros([state_tile, channel_tile], tl.float32)
+    direction, row, own_row, tile, c = _place(channels, channel_tile)
+    directions, tiles = tl.num_programs(1), tl.cdiv(channels, channel_tile)
+    rate = _read_cells(a_in, direction, c, state, state_tile, channels)[None] / LN_2
+    dt_proj = _read_cells(dt_proj_in, direction, c, rank, rank_tile, channels)[None]
+    dt_bias = read(dt_bias_in + direction * channels + c, c < channels)
+    skip = read(skip_in + direction * channels + c, c < channels)
+    carried, blocks = tl.zeros([state_tile, channel_tile], tl.float32), tl.cdiv(length, block)
+    grad_a, grad_dt_proj = tl.zeros_like(carried), tl.zeros([rank_tile, channel_tile], tl.float32)
+    grad_dt_bias, grad_skip = tl.zeros([channel_tile], tl.float32), tl.zeros([channel_tile], tl.float32)
+    n, r = tl.arange(0, state_tile)[None, :], tl.arange(0, rank_tile)[None, :]
     for done in range(blocks):
         index = blocks - 1 - done
-        count = tl.minimum(block, length - index * block)
-        h = tl.load(starts_in + (row * blocks + index) * state * channels + cell, real, 0.0)
-        for t in range(count):
-            tl.store(history + (row * block + t) * state * channels + cell, h, real)
-            now = _moment(index * block + t, length, reverse)
-            u, step = (
-                tl.load(u_in + now * channels + c, real_c, 0.0),
-                tl.load(step_in + now * channels + c, real_c, 0.0),
-            )
-            h = _advance(h, u, step, a, tl.load(b_in + now * state + n, real_n, 0.0))
-        tl.debug_barrier()  # a value may be read by another thread than the one that wrote it
-        for back in range(count):
-            t = count - 1 - back
-            now = _moment(index * block + t, length, reverse)
-            wide, narrow = now * channels + c, now * state + n
-            partial = (now * tl.num_programs(1) + tl.program_id(1)) * state + n
-            u, step = tl.load(u_in + wide, real_c, 0.0), tl.load(step_in + wide, real_c, 0.0)
-            grad_y = tl.load(grad_y_in + wide, real_c, 0.0)[None, :]
-            g += tl.load(c_in + narrow, real_n, 0.0)[:, None] * grad_y
-            tl.store(grad_c_out + partial, tl.sum(h * grad_y, 1), real_n)
-            tl.store(grad_b_out + partial, tl.sum(g * (step * u)[None, :], 1), real_n)
-            grad_push = tl.sum(g * tl.load(b_in + narrow, real_n, 0.0)[:, None], 0)
-            h = tl.load(history + (row * block + t) * state * channels + cell, real, 0.0)
-            g *= tl.exp(step[None, :] * a)
-            grad_a += g * h * step[None, :]
-            tl.store(grad_u_out + wide, grad_push * step, real_c)
-            tl.store(grad_step_out + wide, grad_push * u + tl.sum(g * h * a, 0), real_c)
-        tl.debug_barrier()
-    tl.store(grad_a_out + row * state * channels + cell, grad_a, real)
+        start = _read_cells(starts_in, own_row * blocks + index, c, state, state_tile, channels)
+        t, real = _moments(index, length, direction, block)
+        now, shared, real_wide = own_row * length + t, row * length + t, real & (c < channels)
+        u = read(u_in + now * channels + c, real_wide)
+        gate, _slope = activate(read(projected_in + (2 * shared + 1) * channels + c, real_wide), silu)
+        grad_y = read(grad_gated_in + shared * channels + c, real_wide) * gate * (1.0 / directions)
+        b, out, low = _selection(selection_in + now * (2 * state + rank), real, state, rank, state_tile, rank_tile)
+        raw_step = tl.sum(low * dt_proj, 1) + dt_bias
+        step = softplus(raw_step)
+        decay, push, h = _advance(start, u, step, rate, b)
+
+        pulls = tl.flip(out * grad_y[:, None, :], 0)
+        steps = tl.full(pulls.shape, 1.0, tl.float32), _into_first_step(pulls, carried[None]), tl.flip(decay, 0)
+        g = tl.flip(tl.associative_scan(steps, 0, _then_late)[1], 0)
+        carried = _at_step(g * decay, 0)
+
+        grad_push, through_decay = tl.sum(g * b, 1), g * (h - push)
+        grad_raw_step = (grad_push * u + tl.sum(through_decay * rate, 1) * LN_2) * activate(raw_step, False)[0]
+        tl.store(grad_u_out + now * channels + c, grad_push * step + grad_y * skip, real_wide)
+        partial = grad_selection_out + (now * tiles + tile) * (2 * state + rank)
+        tl.store(partial + n, tl.sum(g * (step * u)[:, None, :], 2), real & (n < state))
+        tl.store(partial + state + n, tl.sum(h * grad_y[:, None, :], 2), real & (n < state))
+        tl.store(partial + 2 * state + r, tl.sum(dt_proj * grad_raw_step[:, None, :], 2), real & (r < rank))
+        grad_a += tl.sum(through_decay * step[:, None, :], 0)
+        grad_dt_proj += tl.sum(low * grad_raw_step[:, None, :], 0)
+        grad_dt_bias += tl.sum(grad_raw_step, 0)
+        grad_skip += tl.sum(grad_y * u, 0)
+
+    # A row of `grad_weights_out` holds these four, each with all its directions, in the order of the arguments.
+    size = directions * channels
+    weights = grad_weights_out + row * (rank + state + 2) * size
+    cells, real_cells = _cells(direction, c, rank, rank_tile, channels)
+    tl.store(weights + cells, grad_dt_proj, real_cells)
+    tl.store(weights + rank * size + direction * channels + c, grad_dt_bias[None, :], c < channels)
+    cells, real_cells = _cells(direction, c, state, state_tile, channels)
+    tl.store(weights + (rank + 1) * size + cells, grad_a, real_cells)
+    tl.store(weights + (rank + 1 + state) * size + direction * channels + c, grad_skip[None, :], c < channels)
