@@ -1,6 +1,8 @@
 """What only a CUDA GPU can show. The rest of the suite also runs on the GPU where there is one."""
 
 import copy
+import re
+from difflib import SequenceMatcher
 
 import pytest
 import torch
@@ -12,7 +14,9 @@ from lowtone.models.registry import MODELS, make_estimator
 from lowtone.models.waveform_training import segment_backpropagation
 from lowtone.nn import BiMamba, Mamba
 from lowtone.ops import dispatch
-from lowtone.study import Study
+from lowtone.speech.catalogue import TranscribeOptions
+from lowtone.speech.transcription import transcribe
+from lowtone.study import Interview, Study
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"),
@@ -86,6 +90,17 @@ def test_a_model_trained_on_the_gpu_scores_alike_on_the_processor(name, tmp_path
 def test_training_repeats(name):
     again = lowtone.train(demo_study(), "phq8", model=name, settings=small_settings(name))
     assert again.assess(UNSEEN).score == pytest.approx(demo_model(name).assess(UNSEEN).score, abs=1e-5)
+
+
+def test_transcription_gives_the_processors_words_and_speakers(monkeypatch):
+    long = Interview("long", "long", audio=tuple(each.audio[0] for each in demo_study().interviews[:3]))
+    heard = []
+    for device in ("cuda", "cpu"):
+        monkeypatch.setenv("LOWTONE_DEVICE", device)
+        turns = transcribe(long, TranscribeOptions("tiny", speakers=2)).turns
+        heard.append([(turn.speaker, word) for turn in turns for word in re.findall(r"\w+", turn.text.lower())])
+    assert len(heard[1]) > 100
+    assert SequenceMatcher(None, *heard, autojunk=False).ratio() > 0.85
 
 
 def test_without_triton_the_layer_trains_on_the_processor(monkeypatch):

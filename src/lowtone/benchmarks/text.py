@@ -29,8 +29,9 @@ def run() -> Iterator[Row]:
             sentence.embed(texts)
 
     for count in (20, 400):
-        texts = invented_pairs(count)
-        times = race({"ours": partial(embed, texts), "peer": partial(sentence_peer.encode, texts)}, rounds=2)
+        times = race(
+            {"ours": _on_new_texts(embed, count), "peer": _on_new_texts(sentence_peer.encode, count)}, rounds=2
+        )
         yield Row(f"Sentence embeddings, {count} pairs", times["ours"], "sentence-transformers", times["peer"])
 
     texts = invented_pairs(100)
@@ -61,6 +62,12 @@ def run() -> Iterator[Row]:
         our_epoch()
         times = race({"ours": our_epoch, "peer": padded_epoch}, rounds=1, warm_up=False)
     yield Row("Dual Encoder's encoders, an epoch of 12 interviews", times["ours"], "padded, uncached", times["peer"])
+
+
+def _on_new_texts(job: Callable[[list[str]], object], count: int) -> Callable[[], object]:
+    """A library that prepares for each shape would look faster than it is on the same texts again."""
+    batches = iter([invented_pairs(count, seed) for seed in range(3)])
+    return lambda: job(next(batches))
 
 
 def _step(encoder: Encoder, prefix: Tensor, texts: Sequence[str]) -> None:

@@ -19,6 +19,8 @@ from lowtone.training.device import mixed_precision
 from lowtone.training.loop import Objective
 from lowtone.training.replay import Backpropagation
 
+_MORE_ON_A_GPU = 8  # times the training batch: scoring keeps no activations, and each call has a fixed cost
+
 
 class Segment(NamedTuple):
     """What a network made of one segment."""
@@ -30,6 +32,7 @@ class Segment(NamedTuple):
 def embed_segments(network: SegmentNetwork, waveforms: Iterable[Array], batch_size: int) -> Iterator[Segment]:
     """One batch of waveforms is held at a time. Scoring is in float32, so that machines agree."""
     device, waveforms = network.score.weight.device, iter(waveforms)
+    batch_size *= _MORE_ON_A_GPU if device.type == "cuda" else 1
     while batch := list(islice(waveforms, batch_size)):
         samples, lengths = _padded(batch)
         with torch.no_grad():

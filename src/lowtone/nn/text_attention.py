@@ -9,7 +9,8 @@ from itertools import groupby
 
 import torch
 from torch import Tensor
-from torch.nn import functional
+
+from lowtone.nn.fused_attention import fused_attention
 
 Bias = Callable[[int], Tensor | None]  # from a length to what is added to the logits, (1, heads, queries, keys)
 
@@ -73,7 +74,5 @@ def _attend(packed: Tensor, bias: Tensor | None, prefix: Tensor | None) -> Tenso
     if prefix is not None:
         before = prefix.transpose(1, 2)[:, None].expand(-1, len(packed), -1, -1, -1).unbind()
         key, value = torch.cat([before[0], key], 1), torch.cat([before[1], value], 1)
-    heads = functional.scaled_dot_product_attention(
-        query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias
-    )
+    heads = fused_attention(query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias)
     return heads.transpose(1, 2).reshape(packed.shape[0] * packed.shape[1], -1)

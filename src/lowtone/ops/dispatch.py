@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from functools import cache
 from typing import get_args
 
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lowtone.ops import reference
-from lowtone.ops.trial import Mixer, check_mixer
+from lowtone.ops.trial import check_mixer
 from lowtone.ops.weights import Activation, MixerWeights
 
 _refused: set[torch.device] = set()
@@ -25,6 +26,7 @@ def mix(x: Tensor, weights: MixerWeights, lengths: Tensor | None = None, activat
     _check(x, weights, lengths, activation)
     if x.numel() == 0:
         return x.clone()
+    padded = lengths is not None
     if lengths is None:
         lengths = torch.full((len(x),), x.shape[1], device=x.device)
     else:
@@ -34,7 +36,7 @@ def mix(x: Tensor, weights: MixerWeights, lengths: Tensor | None = None, activat
     if x.is_cuda or os.environ.get("TRITON_INTERPRET") == "1":
         dtype = torch.get_autocast_dtype(x.device.type) if torch.is_autocast_enabled(x.device.type) else x.dtype
         if mixer := _checked_triton(x.device, dtype, tuple(each.shape for each in weights), activation):
-            return mixer(x, weights, lengths, activation)
+            return mixer(x, weights, lengths, activation, padded)
     from lowtone.ops.cpu import launch
 
     # Any other GPU, Apple's among them, lends this one layer to the processor. Autograd carries the gradients back.
@@ -50,7 +52,7 @@ def left_the_gpu(device: torch.device) -> bool:
 @cache
 def _checked_triton(
     device: torch.device, dtype: torch.dtype, shapes: tuple[torch.Size, ...], activation: Activation
-) -> Mixer | None:
+) -> Callable[..., Tensor] | None:
     """The Triton kernels, if they run and agree with the plain loop. They are compiled anew for each such layer."""
     try:
         from lowtone.ops.gpu import launch

@@ -37,7 +37,7 @@ def check_mixer(
             with torch.autocast(place.type, dtype if half else None, enabled=half):
                 y = function(inputs[0], MixerWeights(*inputs[1:]), torch.tensor(_LENGTHS, device=place), activation)
             with torch.autocast(place.type, enabled=False):
-                return [each.cpu() for each in (y, *torch.autograd.grad(y, inputs, grad.to(y)))]
+                return [each.cpu() for each in (y, *torch.autograd.grad((y * grad.to(place)).sum(), inputs))]
 
         half = dtype != torch.float32
         ours, loops = results(mixer, device, half), results(reference.mix, torch.device("cpu"), False)

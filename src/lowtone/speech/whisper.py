@@ -53,9 +53,7 @@ class Whisper:
         self._device, self._end = device, self._settings["eos_token_id"]
         self._barred = torch.zeros(checkpoint.config["vocab_size"], device=device)
         self._barred[self._settings["suppress_tokens"]] = self._barred[self._end + 1 :] = -torch.inf
-        # Keys and values of a batch take about 150 MB on a processor, whatever the size.
-        layers, width = checkpoint.config["decoder_layers"], checkpoint.config["d_model"]
-        self.batch_size = 16 if device.type == "cuda" else int(np.clip(16 * 6 * 512 // (layers * width), 4, 16))
+        self.batch_size = _batch_size(checkpoint)
 
     @torch.inference_mode()
     def recognise(self, windows: Sequence[Samples], language: str | None) -> tuple[list[Heard], str]:
@@ -124,6 +122,15 @@ class Whisper:
             if not text.endswith("\ufffd"):
                 yield text.replace("\ufffd", ""), first, stop
                 first = stop
+
+
+def _batch_size(checkpoint: Checkpoint) -> int:
+    """As many windows as have their keys and values in 150 MB on a processor, or in an eighth of a GPU's memory."""
+    values = 2 * checkpoint.config["decoder_layers"] * checkpoint.config["d_model"] * WINDOW / RATE / STATE_SECONDS
+    if checkpoint.device.type != "cuda":
+        return int(np.clip(150e6 // values, 4, 16))
+    room = torch.cuda.get_device_properties(checkpoint.device).total_memory / 8
+    return int(np.clip(room // (values * checkpoint.dtype.itemsize), 1, 64))
 
 
 @lru_cache(maxsize=1)

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from lowtone.errors import InputError
 from lowtone.nn.frozen_linear import FrozenLinear
+from lowtone.nn.fused_attention import fused_attention
 from lowtone.pretrained import Snapshot, read_weights
 from lowtone.speech.activity import RATE
 from lowtone.training.device import frozen_dtype
@@ -86,7 +87,7 @@ def attention_weights(queries: Tensor, keys: Tensor) -> Tensor:
 def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """On a processor in bfloat16, plain products that fit its cache are over twice as fast as torch's fused kernel."""
     if not (queries.is_cpu and queries.dtype == torch.bfloat16):
-        return functional.scaled_dot_product_attention(queries, keys, values)
+        return fused_attention(queries, keys, values)
     if queries.shape[2] == 1:
         return attention_weights(queries, keys) @ values
     rows = _SCORES_AT_ONCE // keys.shape[2]

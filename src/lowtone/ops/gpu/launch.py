@@ -19,10 +19,11 @@ _STATES_A_WARP = 16
 _LEAST_TILE = 4  # with the channels it fills a warp, so that a block's steps stay inside one thread
 
 
-def mix(x: Tensor, weights: MixerWeights, lengths: Tensor, activation: Activation) -> Tensor:
+def mix(x: Tensor, weights: MixerWeights, lengths: Tensor, activation: Activation, padded: bool = True) -> Tensor:
     """`reference.mix`. Products follow autocast, and all else is computed in float32."""
-    padding = torch.arange(x.shape[1], device=x.device)[:, None] >= lengths[:, None, None]
-    projected = functional.linear(torch.where(padding, 0, x), weights.in_proj)
+    if padded:
+        x = x.masked_fill(torch.arange(x.shape[1], device=x.device)[:, None] >= lengths[:, None, None], 0)
+    projected = functional.linear(x, weights.in_proj)
     inputs = [each.contiguous() for each in (projected, *weights[2:])]
     keep = torch.is_grad_enabled() and any(each.requires_grad for each in inputs)
     with torch.cuda.device(x.device) if x.is_cuda else nullcontext():  # Triton launches on the current GPU
