@@ -7,10 +7,11 @@ from difflib import SequenceMatcher
 import pytest
 import torch
 from ops.agreement import assert_agrees, check_two_layers, shaken
-from small_models import UNSEEN, demo_model, demo_study, small_settings
+from small_models import DEMO, ENCODER, UNSEEN, demo_model, demo_study, small_settings
 
 import lowtone
 from lowtone.models.registry import MODELS, make_estimator
+from lowtone.models.text_encoders import load_encoder
 from lowtone.models.waveform_training import segment_backpropagation
 from lowtone.nn import BiMamba, Mamba
 from lowtone.ops import dispatch
@@ -101,6 +102,29 @@ def test_transcription_gives_the_processors_words_and_speakers(monkeypatch):
         heard.append([(turn.speaker, word) for turn in turns for word in re.findall(r"\w+", turn.text.lower())])
     assert len(heard[1]) > 100
     assert SequenceMatcher(None, *heard, autojunk=False).ratio() > 0.85
+
+
+def test_a_prefix_trains_on_long_interviews_in_a_share_of_the_memory():
+    encoder = load_encoder(ENCODER)
+    prefix = torch.randn(encoder.depth, 2, 12, 10, 32, device="cuda", requires_grad=True)
+    texts = encoder.tokenize(["Yes."] * 5000 + ["I slept badly again. " * 200] * 500, prefix)
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    encoder.pool(texts, prefix=prefix).square().mean().backward()
+    assert prefix.grad.isfinite().all() and prefix.grad.any()
+    assert torch.cuda.max_memory_allocated() - before < torch.cuda.get_device_properties().total_memory / 4
+
+
+def test_a_full_gpu_is_named(lowtone_cli, tmp_path):
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(1e-6)
+    try:
+        status, _, err = lowtone_cli(
+            "train", DEMO, "--target", "phq8", "--model", "tdca-net", "--config", "paper", "--out", tmp_path / "model"
+        )
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert status == 1 and "ran out of memory" in err
 
 
 def test_without_triton_the_layer_trains_on_the_processor(monkeypatch):

@@ -61,3 +61,8 @@ def main() -> None:
     except OSError as error:
         notice(f"error: {error}")
         sys.exit(1)
+    except RuntimeError as error:
+        if not isinstance(error, getattr(sys.modules.get("torch"), "OutOfMemoryError", ())):
+            raise
+        notice("error: The GPU ran out of memory. Lower --jobs or `--set batch_size=`, or set LOWTONE_DEVICE=cpu.")
+        sys.exit(1)

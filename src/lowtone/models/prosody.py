@@ -1,12 +1,15 @@
 """Pauses, pace and pitch of one window of speech, as totals that add up over an interview."""
 
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import irfft, rfft
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
+from torch import Tensor
 
 from lowtone.models.estimator import Array
 from lowtone.speech.activity import RATE, speech_spans
@@ -14,6 +17,8 @@ from lowtone.speech.activity import RATE, speech_spans
 _HOP = RATE // 100
 _FRAME = 4 * _HOP
 _LOWEST_PITCH, _HIGHEST_PITCH = 65, 500  # Hz
+_LAGS = np.arange(RATE // _HIGHEST_PITCH, RATE // _LOWEST_PITCH)
+_FRAMES_AT_ONCE = 256
 _VOICED = 0.6  # least correlation of a frame with itself one period later
 _SHORTEST_PAUSE = 0.25  # seconds
 _SYLLABLE_DIP = 2.0  # dB between a syllable's peak and its surroundings
@@ -54,12 +59,25 @@ def measure_prosody(samples: Array) -> Prosody:
 
 def _pitch_and_loudness(frames: Array) -> tuple[Array, Array, Array]:
     """Pitch is the peak of each frame's autocorrelation, divided by the window's own (Boersma, 1993)."""
-    window = np.hanning(_FRAME).astype(np.float32)
-    size, kept = 1024, 128  # the band up to 2 kHz holds the harmonics that matter
-    power = np.abs(rfft((frames - frames.mean(1, keepdims=True)) * window, size)[:, :kept]) ** 2
-    lags = np.arange(RATE // _HIGHEST_PITCH, RATE // _LOWEST_PITCH)
-    own, taper = irfft(power, size), irfft(np.abs(rfft(window, size)) ** 2)
-    correlation = own[:, lags] / (own[:, :1] + 1e-12) / (taper[lags] / taper[0])
-    best = (correlation - 0.03 * np.log2(lags).astype(np.float32)).argmax(1)  # multiples of a period correlate too
+    to_spectrum, to_correlation = _transforms()
+    powers = []
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        cosines, sines = (torch.tensor(frames[start : start + _FRAMES_AT_ONCE]).float() @ to_spectrum).chunk(2, dim=1)
+        powers.append(cosines.square() + sines.square())
+    power = torch.cat(powers)
+    own = (power @ to_correlation).numpy()
+    correlation = own[:, 1:] / (own[:, :1] + 1e-12)
+    best = (correlation - 0.03 * np.log2(_LAGS).astype(np.float32)).argmax(1)  # multiples of a period correlate too
     voiced = correlation[np.arange(len(frames)), best] > _VOICED
-    return RATE / lags[best], voiced, 10 * np.log10(power[:, 16:].sum(1) + 1e-10)
+    return RATE / _LAGS[best], voiced, 10 * np.log10(power[:, 16:].sum(1).numpy() + 1e-10)
+
+
+@cache
+def _transforms() -> tuple[Tensor, Tensor]:
+    """From a frame to its low band, and from that band's power to lag 0 and `_LAGS`. As matrices they beat two FFTs."""
+    window = np.hanning(_FRAME)
+    size, kept = 1024, 128  # the band up to 2 kHz holds the harmonics that matter
+    spectra = rfft((np.eye(_FRAME) - 1 / _FRAME) * window, size)[:, :kept]
+    taper, lags = irfft(np.abs(rfft(window, size)) ** 2), [0, *_LAGS]
+    correlations = irfft(np.eye(kept), size)[:, lags] / (taper[lags] / taper[0])
+    return torch.tensor(np.hstack([spectra.real, spectra.imag])).float(), torch.tensor(correlations).float()

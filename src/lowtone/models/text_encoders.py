@@ -24,10 +24,10 @@ from lowtone.storage import digest
 from lowtone.storage.cache import cached_arrays
 from lowtone.training.device import choose_device, frozen_dtype
 
-# On a processor, few enough for a layer's activations to stay in its cache.
-TOKENS_PER_BATCH = {"cpu": 1536, "cuda": 32768, "mps": 4096}
 _TEXTS_PER_SAVE = 1024
-_BATCHES_KEPT = 4
+_TOKENS_ON_A_PROCESSOR = 1536  # in a batch: few enough for a layer's activations to stay in the cache
+_FEWEST_TOKENS, _MOST_TOKENS = 2048, 32768  # in a batch on a GPU
+_VALUES_KEPT = 16  # for the backward pass, by each unit of each layer for each token
 
 # For each job: an English encoder, and a multilingual one.
 _DEFAULTS = {
@@ -102,11 +102,11 @@ class Encoder:
         """(texts, layers x width), each the mean of its pieces by length. Gradients reach the prefix."""
         pieces = sorted(((piece, owner) for owner, text in enumerate(texts) for piece in text), key=lambda p: len(p[0]))
         batches: list[Pieces] = [[]]
-        tokens = 0
+        tokens, (most_tokens, batches_kept) = 0, self._batching()
         for piece, _ in pieces:
             if self.device.type != "cpu":  # where attention pads every piece to the longest
                 tokens = len(batches[-1]) * len(piece)
-            if tokens + len(piece) > TOKENS_PER_BATCH.get(self.device.type, 4096) and tokens:
+            if tokens + len(piece) > most_tokens and tokens:
                 batches.append([])
                 tokens = 0
             batches[-1].append(piece)
@@ -119,7 +119,7 @@ class Encoder:
             [
                 # A long interview's activations would not fit in memory, so all but a few batches are run again.
                 checkpoint(run, batch, prefix, use_reentrant=False)
-                if index >= _BATCHES_KEPT and torch.is_grad_enabled()
+                if index >= batches_kept and torch.is_grad_enabled()
                 else run(batch, prefix)
                 for index, batch in enumerate(batches)
             ]
@@ -127,6 +127,14 @@ class Encoder:
         shares = torch.tensor([len(piece) / sum(map(len, texts[owner])) for piece, owner in pieces], device=self.device)
         owners = torch.tensor([owner for _, owner in pieces], device=self.device)
         return vectors.new_zeros(len(texts), vectors.shape[1]).index_add(0, owners, vectors * shares[:, None])
+
+    def _batching(self) -> tuple[int, int]:
+        """The most tokens in a batch, and how many batches keep their activations for the backward pass."""
+        if self.device.type != "cuda":
+            return _TOKENS_ON_A_PROCESSOR if self.device.type == "cpu" else _FEWEST_TOKENS, 4
+        room = torch.cuda.get_device_properties(self.device).total_memory // 16
+        tokens = room // (_VALUES_KEPT * self.depth * self.width * self.dtype.itemsize)
+        return min(max(tokens, _FEWEST_TOKENS), _MOST_TOKENS), 2
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
