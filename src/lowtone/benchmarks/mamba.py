@@ -47,7 +47,7 @@ def layer_beside_mambapy() -> Iterator[Row]:
     jobs = {"ours": _pass(layer, _ROWS, _modes()[-1]), f"mambapy, {rows} rows at a time": _pass(peer, rows, mixed)}
     if layer.skip.is_cuda and find_spec("mamba_ssm"):
         jobs["mamba-ssm"] = _pass(import_module("mamba_ssm").Mamba(_WIDTH).cuda(), _ROWS, _modes()[-1])
-    yield from _rows(_LAYER, jobs, rounds=5)
+    yield from _rows(_LAYER, jobs, rounds=5 if layer.skip.is_cpu else 50)
 
 
 def layer_beside_loop() -> Iterator[Row]:
@@ -57,7 +57,13 @@ def layer_beside_loop() -> Iterator[Row]:
 
 
 def layer_memory() -> Iterator[Row]:
-    """On the processor, above what the same process needs for two rows."""
+    """A GPU's own count, or else the peak above what the same process needs for two rows."""
+    if (device := choose_device()).type == "cuda":
+        layer = Mamba(_WIDTH).to(device)
+        yield Row(
+            f"{_LAYER}: GPU memory", _gpu_peak(layer), "mambapy", _gpu_peak(OnMambapy(layer, _ROWS).to(device)), "MB"
+        )
+        return
 
     def growth(model: str) -> float:
         code = (
@@ -108,6 +114,14 @@ def hour() -> Iterator[Row]:
         python_cost("-m", "lowtone", "train", DEMO_STUDY, *training)
         cost = min(python_cost("-m", "lowtone", "predict", model, inputs, "--json") for _ in range(2))
     yield Row("bimamba scores an hour of speech", cost.seconds, megabytes=cost.megabytes)
+
+
+def _gpu_peak(layer: Callable[[Tensor], Tensor]) -> float:
+    job = _pass(layer, _ROWS, _modes()[-1])
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    job()
+    return (torch.cuda.max_memory_allocated() - before) / 1e6
 
 
 def _modes() -> tuple[int, ...]:

@@ -14,6 +14,7 @@ from lowtone.models.text_encoders import Encoder, default_encoder, load_encoder
 from lowtone.pretrained import resolve
 from lowtone.storage.cache import no_trace
 
+_ROUNDS = 3
 _PREFIX_LENGTH = 10
 _PADDED_LENGTH = 118  # with the prefix, the 128 positions of the Dual Encoder's own code
 _PEER_BATCH = 20  # padded pairs at once; all 100 would need 9 GB, and be no faster
@@ -30,7 +31,7 @@ def run() -> Iterator[Row]:
 
     for count in (20, 400):
         times = race(
-            {"ours": _on_new_texts(embed, count), "peer": _on_new_texts(sentence_peer.encode, count)}, rounds=2
+            {"ours": _on_new_texts(embed, count), "peer": _on_new_texts(sentence_peer.encode, count)}, rounds=_ROUNDS
         )
         yield Row(f"Sentence embeddings, {count} pairs", times["ours"], "sentence-transformers", times["peer"])
 
@@ -66,7 +67,7 @@ def run() -> Iterator[Row]:
 
 def _on_new_texts(job: Callable[[list[str]], object], count: int) -> Callable[[], object]:
     """A library that prepares for each shape would look faster than it is on the same texts again."""
-    batches = iter([invented_pairs(count, seed) for seed in range(3)])
+    batches = iter([invented_pairs(count, seed) for seed in range(_ROUNDS + 1)])
     return lambda: job(next(batches))
 
 

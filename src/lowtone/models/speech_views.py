@@ -3,9 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
-from itertools import islice
 
 import numpy as np
 import torch
@@ -30,7 +28,6 @@ WINDOW_SECONDS = 10
 _SHORTEST_WINDOW = RATE // 2  # samples
 _LEVEL, _FAINTEST = 0.05, 1e-3  # every window is brought to one level, so that a microphone's gain tells nothing
 _CEPSTRA = 20
-_WINDOWS_AT_ONCE, _PROSODY_THREADS = 16, 2
 _BEFORE_VECTOR = 2 + len(Prosody._fields)  # a cached row: start, end, prosody, vector
 
 
@@ -43,10 +40,10 @@ class SpeechViewer(Viewer):
     def __init__(self, encoder: str | None, revision: str | None = None) -> None:
         self._describe: Callable[[Array], Array] = _cepstra
         self._plain, self.encoders, self._precision = encoder is None, {}, ""
-        self.standardised, self._on_a_gpu = (self._plain,), False
+        self.standardised = (self._plain,)
         if encoder:
             snapshot, device = resolve(encoder, revision), choose_device()
-            self._describe, self._on_a_gpu = _whisper(snapshot, device, frozen_dtype(device)), device.type != "cpu"
+            self._describe = _whisper(snapshot, device, frozen_dtype(device))
             self.encoders, self._precision = {public_name(encoder): snapshot.revision}, str(frozen_dtype(device))
 
     def read(self, interviews: Sequence[Interview]) -> Iterator[Reading | None]:
@@ -76,19 +73,12 @@ class SpeechViewer(Viewer):
 
     def _compute(self, interview: Interview) -> Array:
         """The number of windows, then a row for each."""
-        heard = (
-            each for each in stream_windows(interview, RATE, WINDOW_SECONDS) if len(each.samples) >= _SHORTEST_WINDOW
-        )
         rows = []
-        with ThreadPoolExecutor(_PROSODY_THREADS) as pool:
-            # Beside a GPU, the processor measures prosody while the encoder runs. Without one it has no time to spare.
-            measure = pool.map if self._on_a_gpu else map
-            while windows := list(islice(heard, _WINDOWS_AT_ONCE)):
-                levels = [each.samples * (_LEVEL / max(float(each.samples.std()), _FAINTEST)) for each in windows]
-                prosodies, vectors = measure(measure_prosody, levels), list(map(self._describe, levels))
-                for window, prosody, vector in zip(windows, prosodies, vectors, strict=True):
-                    times = np.array([window.instance.start, window.instance.end])
-                    rows.append(np.concatenate([times, prosody, vector], dtype=np.float32))
+        for window in stream_windows(interview, RATE, WINDOW_SECONDS):
+            if len(window.samples) >= _SHORTEST_WINDOW:
+                level = window.samples * (_LEVEL / max(float(window.samples.std()), _FAINTEST))
+                times = np.array([window.instance.start, window.instance.end])
+                rows.append(np.concatenate([times, measure_prosody(level), self._describe(level)], dtype=np.float32))
         return np.concatenate([[len(rows)], *rows], dtype=np.float32)
 
 

@@ -9,20 +9,21 @@ from itertools import groupby
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from lowtone.nn.fused_attention import fused_attention
 
 Bias = Callable[[int], Tensor | None]  # from a length to what is added to the logits, (1, heads, queries, keys)
 
-# oneDNN compiles a kernel for each shape, so the number of tokens is rounded up to a few sizes.
-_TOKENS_ROUNDED_TO = 32
+# oneDNN compiles, and cuBLAS chooses, a kernel for each shape, so the number of tokens is rounded up to a few sizes.
+_ROUNDED_ON_A_PROCESSOR, _ROUNDED_ON_A_GPU = 32, 1024
 
 
 class ByLength:
     """For a processor: each group of equally long texts on its own, with no padding and no mask."""
 
     def __init__(self, lengths: Sequence[int], heads: int, bias: Bias, skipped: int, device: torch.device) -> None:
-        self.filler = -sum(lengths) % _TOKENS_ROUNDED_TO  # tokens after the last text
+        self.filler = -sum(lengths) % _ROUNDED_ON_A_PROCESSOR  # tokens after the last text
         self._groups = [(len(list(group)), length) for length, group in groupby(lengths)]
         self._sizes = [*(count * length for count, length in self._groups), self.filler]
         self._heads, self._biases = heads, [bias(length) for _, length in self._groups]
@@ -43,14 +44,14 @@ class ByLength:
 class AllAtOnce:
     """For a GPU, where a call costs more than its arithmetic: one masked call, padded to the longest text."""
 
-    filler = 0
-
     def __init__(self, lengths: Sequence[int], heads: int, bias: Bias, skipped: int, device: torch.device) -> None:
         """`skipped` counts the prefix's positions."""
         counts = torch.tensor(lengths)[:, None]
         real = torch.arange(-skipped, lengths[-1]) < counts
         self._shape, self._heads, self._counts = (len(lengths), lengths[-1]), heads, counts.to(device)
-        self._places = real[:, skipped:].flatten().nonzero()[:, 0].to(device)
+        self.filler = -sum(lengths) % _ROUNDED_ON_A_GPU
+        self._sources = functional.pad(real[:, skipped:].flatten().nonzero()[:, 0], (0, self.filler)).to(device)
+        self._places = self._sources[: sum(lengths)]
         self._bias = torch.where(real, 0, -math.inf).to(device)[:, None, None]
         if (distances := bias(lengths[-1])) is not None:
             self._bias = self._bias.to(distances) + distances
@@ -58,14 +59,14 @@ class AllAtOnce:
     def attend(self, queries_keys_values: Tensor, prefix: Tensor | None) -> Tensor:
         padded = self._padded(queries_keys_values).view(*self._shape, 3, self._heads, -1)
         self._bias = self._bias.to(padded.dtype)
-        return _attend(padded, self._bias, prefix).index_select(0, self._places)
+        return _attend(padded, self._bias, prefix).index_select(0, self._sources)
 
     def pool(self, x: Tensor, first_token: bool) -> Tensor:
         padded = self._padded(x).view(*self._shape, -1)
         return padded[:, 0] if first_token else padded.sum(1) / self._counts
 
     def _padded(self, x: Tensor) -> Tensor:
-        return x.new_zeros(math.prod(self._shape), x.shape[1]).index_copy_(0, self._places, x)
+        return x.new_zeros(math.prod(self._shape), x.shape[1]).index_copy_(0, self._places, x[: len(self._places)])
 
 
 def _attend(packed: Tensor, bias: Tensor | None, prefix: Tensor | None) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from lowtone.ops import reference
 from lowtone.ops.trial import check_mixer
-from lowtone.ops.weights import Activation, MixerWeights
+from lowtone.ops.weights import Activation, MixerWeights, product_dtype
 
 _refused: set[torch.device] = set()
 
@@ -34,8 +34,8 @@ def mix(x: Tensor, weights: MixerWeights, lengths: Tensor | None = None, activat
     if x.dtype == torch.float64:
         return reference.mix(x, weights, lengths, activation)
     if x.is_cuda or os.environ.get("TRITON_INTERPRET") == "1":
-        dtype = torch.get_autocast_dtype(x.device.type) if torch.is_autocast_enabled(x.device.type) else x.dtype
-        if mixer := _checked_triton(x.device, dtype, tuple(each.shape for each in weights), activation):
+        shapes = tuple(each.shape for each in weights)
+        if mixer := _checked_triton(x.device, product_dtype(x), shapes, activation):
             return mixer(x, weights, lengths, activation, padded)
     from lowtone.ops.cpu import launch
 

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+import torch
 from torch import Tensor
 
 Activation = Literal["silu", "sigmoid"]
@@ -23,3 +24,8 @@ class MixerWeights(NamedTuple):
     dt_bias: Tensor  # (directions, channels)
     a: Tensor  # (directions, state, channels), negative
     skip: Tensor  # (directions, channels): Mamba's D
+
+
+def product_dtype(x: Tensor) -> torch.dtype:
+    """The type in which torch would now multiply `x` by a matrix."""
+    return torch.get_autocast_dtype(x.device.type) if torch.is_autocast_enabled(x.device.type) else x.dtype

@@ -106,13 +106,16 @@ class LocalChat:
         self._model.to(choose_device())
 
     def reply(self, messages: Sequence[Message]) -> str:
+        from lowtone.nn.fused_attention import changing_shapes
+
         prompt = self._tokenizer.apply_chat_template(
             list(messages), add_generation_prompt=True, return_dict=True, return_tensors="pt"
         ).to(self._model.device)
         length = prompt["input_ids"].shape[1]
         if length + self._answer_tokens > self._model.config.get_text_config().max_position_embeddings:
             raise TooLongError
-        tokens = self._model.generate(**prompt, max_new_tokens=self._answer_tokens, do_sample=False)
+        with changing_shapes():
+            tokens = self._model.generate(**prompt, max_new_tokens=self._answer_tokens, do_sample=False)
         return str(self._tokenizer.decode(tokens[0, length:], skip_special_tokens=True))
 
     def close(self) -> None:

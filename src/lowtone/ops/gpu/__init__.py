@@ -1,1 +1,1 @@
-"""The Mamba layer between its two outer projections, as Triton kernels. `launch` is their face to torch."""
+"""The Mamba layer as Triton kernels between torch's matrix products. `launch` is their face to torch."""

@@ -10,7 +10,7 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
 from lowtone.ops.gpu import gating, scan
-from lowtone.ops.weights import Activation, MixerWeights
+from lowtone.ops.weights import Activation, MixerWeights, product_dtype
 
 BLOCK = 8  # steps that the scan takes at once; the state before each block is kept for the backward pass
 CHANNEL_TILE = 8
@@ -23,12 +23,10 @@ def mix(x: Tensor, weights: MixerWeights, lengths: Tensor, activation: Activatio
     """`reference.mix`. Products follow autocast, and all else is computed in float32."""
     if padded:
         x = x.masked_fill(torch.arange(x.shape[1], device=x.device)[:, None] >= lengths[:, None, None], 0)
-    projected = functional.linear(x, weights.in_proj)
-    inputs = [each.contiguous() for each in (projected, *weights[2:])]
+    inputs = [each.contiguous() for each in (x, *weights)]
     keep = torch.is_grad_enabled() and any(each.requires_grad for each in inputs)
     with torch.cuda.device(x.device) if x.is_cuda else nullcontext():  # Triton launches on the current GPU
-        gated = _Inner.apply(lengths.contiguous(), activation == "silu", keep, *inputs)
-    return functional.linear(gated, weights.out_proj)
+        return _Layer.apply(lengths.contiguous(), activation == "silu", keep, *inputs)
 
 
 def scan_sizes(channels: int, state: int, rank: int) -> dict[str, int]:
@@ -38,39 +36,41 @@ def scan_sizes(channels: int, state: int, rank: int) -> dict[str, int]:
     return {"channels": channels, "state": state, "rank": rank, **tiles, "num_warps": warps, **_FUSED}
 
 
-class _Inner(torch.autograd.Function):
-    """From the input projection's result to the output projection's input."""
-
+class _Layer(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, lengths: Tensor, silu: bool, keep: bool, projected: Tensor, *weights: Tensor) -> Tensor:
-        conv, conv_bias, x_proj, dt_proj, _, a, _ = weights
-        (rows, length, _), (directions, state, channels) = projected.shape, a.shape
+    def forward(ctx: Any, lengths: Tensor, silu: bool, keep: bool, x: Tensor, *weights: Tensor) -> Tensor:
+        in_proj, out_proj, conv, conv_bias, x_proj, *scanned = weights
+        (rows, length, width), (directions, state, channels) = x.shape, scanned[2].shape
         patches = (rows * _parts(length, gating.STEPS.value), _parts(channels, gating.CHANNELS.value))
         tiles = (rows * _parts(channels, CHANNEL_TILE), directions)
         layer = {"channels": channels, "directions": directions, "silu": silu, **_FUSED}
-        sizes = scan_sizes(channels, state, dt_proj.shape[1])
+        sizes, dtype = scan_sizes(channels, state, scanned[0].shape[1]), product_dtype(x)
 
-        u = projected.new_empty(directions, rows * length, channels)
-        y, slope, gated = torch.empty_like(u), torch.empty_like(u) if keep else u, u.new_empty(rows, length, channels)
+        x, in_proj, out_proj, x_proj = (each.to(dtype) for each in (x.view(-1, width), in_proj, out_proj, x_proj))
+        projected, u = x @ in_proj.T, x.new_empty(directions, rows * length, channels)
+        y, slope, gated = torch.empty_like(u), torch.empty_like(u) if keep else u, x.new_empty(u.shape[1:])
         starts = u.new_empty((directions, rows * keep, _parts(length, BLOCK), state, channels), dtype=torch.float32)
         gating.convolve[patches](
             projected, lengths, conv, conv_bias, u, slope, length, int(keep), taps=conv.shape[1], **layer
         )
-        x_proj = x_proj.to(u.dtype)
         selection = torch.bmm(u, x_proj.mT)
-        scan.forward[tiles](u, selection, *weights[3:], y, starts, length, int(keep), **sizes)
+        scan.forward[tiles](u, selection, *scanned, y, starts, length, int(keep), **sizes)
         gating.gate[patches](projected, y, gated, length, **layer)
-        ctx.save_for_backward(projected, u, slope, selection, starts, y, conv, conv_bias, x_proj, *weights[3:])
+        ctx.save_for_backward(
+            x, projected, u, slope, selection, starts, y, gated, in_proj, out_proj, conv, conv_bias, x_proj, *scanned
+        )
         ctx.plan = patches, tiles, layer, sizes
-        return gated
+        return functional.linear(gated.view(rows, length, channels), out_proj)
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, grad_gated: Tensor) -> tuple[Tensor | None, ...]:
-        projected, u, slope, selection, starts, y, conv, conv_bias, x_proj, *scanned = ctx.saved_tensors
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, projected, u, slope, selection, starts, y, gated, *weights = ctx.saved_tensors
+        in_proj, out_proj, conv, conv_bias, x_proj, *scanned = weights
         patches, tiles, layer, sizes = ctx.plan
-        rows, length, channels = grad_gated.shape
-        grad_gated, grad_u, grad_projected = grad_gated.contiguous(), torch.empty_like(u), torch.empty_like(projected)
+        (rows, length, width), channels = grad.shape, layer["channels"]
+        grad = grad.reshape(-1, width)
+        grad_gated, grad_u, grad_projected = grad @ out_proj, torch.empty_like(u), torch.empty_like(projected)
         by_tile = u.new_empty(*u.shape[:2], tiles[0] // rows, selection.shape[2])
         by_row, by_patch = _shares(rows, scanned), _shares(patches[0], (conv, conv_bias))
         scan.backward[tiles](
@@ -85,8 +85,8 @@ class _Inner(torch.autograd.Function):
         gating.backward[patches](
             projected, conv, slope, y, grad_u, grad_gated, grad_projected, by_patch, length, taps=conv.shape[1], **layer
         )
-        grads = *_totals(by_patch, (conv, conv_bias)), grad_x_proj, *_totals(by_row, scanned)
-        return None, None, None, grad_projected, *grads
+        outer = (grad_projected @ in_proj).view(rows, length, width), grad_projected.T @ x, grad.T @ gated
+        return None, None, None, *outer, *_totals(by_patch, (conv, conv_bias)), grad_x_proj, *_totals(by_row, scanned)
 
 
 def _parts(size: int, part: int) -> int:
