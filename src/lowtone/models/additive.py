@@ -110,6 +110,7 @@ class AdditiveEstimator(Estimator[S]):
             state.tensors[f"{modality}.centre"] = familiar.pop("centre")
             state.tensors |= {f"{modality}.slope.{number}": line.slope for number, line in enumerate(lines)}
             state.encoders |= viewer.encoders
+            viewer.store(state)
             state.facts[modality] = {
                 "encoders": list(viewer.encoders),
                 "familiar": familiar,
@@ -130,6 +131,7 @@ class AdditiveEstimator(Estimator[S]):
             own: dict[str, Any] = facts[modality]
             encoders = {name: state.encoders[name] for name in own["encoders"]}
             self._viewers[modality] = self._viewer(modality, self._languages, encoders)
+            self._viewers[modality].restore(state)
             self._familiar[modality] = Familiarity(tensors[f"{modality}.centre"], **own["familiar"])
             lines[modality] = [Line(tensors[f"{modality}.slope.{n}"], at) for n, at in enumerate(own["offsets"])]
         self._blend = Blend(facts["baseline"], lines, {tuple(blend): blend for blend in blends})
@@ -140,6 +142,7 @@ class AdditiveEstimator(Estimator[S]):
         return {modality: self._viewer(modality, self._languages, None) for modality in modalities}
 
     def _pool(self, viewer: Viewer, interviews: Sequence[Interview], people: Array) -> Pooled | None:
+        viewer.learn(interviews)
         summaries, measured = {}, []
         for row, reading in enumerate(viewer.read(interviews)):
             if reading:
@@ -166,7 +169,7 @@ class AdditiveEstimator(Estimator[S]):
                 doubts += ["there is too little speech"] if interview.has(modality) else []
                 continue
             usable, doubt = self._familiar[modality].judge(viewer, reading)
-            doubts += [doubt] if doubt else []
+            doubts += filter(None, [doubt, reading.doubt if usable else None])
             if usable:
                 scores = map(_Scored, reading.sizes, self._blend.view_scores(modality, reading.views))
                 found += zip(reading.instances, scores, strict=True)

@@ -1,11 +1,12 @@
-"""Each of the participant's sentences, as frozen encoders see it. The interviewer's words are never read."""
+"""Each of the participant's sentences, as frozen encoders see it. The interviewer's words are never encoded."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from lowtone.models.estimator import Array
+from lowtone.models.estimator import Array, State
+from lowtone.models.script import Script, common_questions
 from lowtone.models.text_encoders import Encoder, unit_length
 from lowtone.models.text_instances import sentences_by_answer
 from lowtone.models.views import Reading, Viewer
@@ -29,7 +30,7 @@ _SYMPTOMS = (
 
 
 class TextViewer(Viewer):
-    """One view for each encoder. `rich` adds a middle layer to each, the symptom view, and weighting by answer."""
+    """One view for each encoder. `rich` adds middle layers, the symptom view, weighting by answer and the script."""
 
     modality = "text"
     enough = 40
@@ -38,8 +39,27 @@ class TextViewer(Viewer):
         self._encoders, self._rich = encoders, rich
         self.encoders = {encoder.name: encoder.revision for encoder in encoders}
         self.standardised = [False] * len(encoders) + [True] * rich
+        self._script: Script | None = None
+
+    def learn(self, interviews: Sequence[Interview]) -> None:
+        if self._rich and (questions := common_questions(interviews)):
+            read = zip(interviews, self._read_plainly(interviews), strict=True)
+            self._script = Script.learn(
+                questions, ((i, reading) for i, reading in read if reading), len(self._encoders)
+            )
+
+    def store(self, state: State) -> None:
+        if self._script:
+            self._script.store(state)
+
+    def restore(self, state: State) -> None:
+        self._script = Script.restore(state, len(self._encoders))
 
     def read(self, interviews: Sequence[Interview]) -> Iterator[Reading | None]:
+        for interview, reading in zip(interviews, self._read_plainly(interviews), strict=True):
+            yield self._script.widen(interview, reading) if self._script and reading else reading
+
+    def _read_plainly(self, interviews: Sequence[Interview]) -> Iterator[Reading | None]:
         waiting, count = [], 0
         for interview in progress(interviews, "Reading the words", unit="interview"):
             waiting.append(interview)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from lowtone.models.estimator import Array, Instance
+from lowtone.models.estimator import Array, Instance, State
 from lowtone.study import Interview, Modality
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ class Reading:
     views: Sequence[Array]  # each (instances, width)
     amount: float  # of what was said: bytes of text, or seconds of speech
     prosody: "Prosody | None" = None
+    doubt: str | None = None
 
     @property
     def shares(self) -> Array:
@@ -33,6 +34,15 @@ class Viewer(ABC):
 
     encoders: dict[str, str]  # pretrained model -> revision
     standardised: Sequence[bool]  # for each view, whether its columns differ in their units
+
+    def learn(self, interviews: Sequence[Interview]) -> None:  # noqa: B027
+        """Adapt to the training interviews, without their labels, before they are read."""
+
+    def store(self, state: State) -> None:  # noqa: B027
+        """Add what was learned."""
+
+    def restore(self, state: State) -> None:  # noqa: B027
+        """Take back what `store` added."""
 
     @abstractmethod
     def read(self, interviews: Sequence[Interview]) -> Iterator[Reading | None]:
