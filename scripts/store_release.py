@@ -5,9 +5,11 @@ import json
 import os
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import lowtone
+from lowtone.study import Study
 
 DEMO = Path(lowtone.__file__).parent / "demo_study"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -29,17 +31,33 @@ def copy_first_interviews(folder: Path, count: int = 2) -> None:
             csv.writer(copy).writerows(row for row in csv.reader(source) if row[0] in ("id", *(i.id for i in kept)))
 
 
+def with_a_script(study: Study) -> Study:
+    """Everyone is asked the first interview's questions, so that `auto` stores a script."""
+    first = study.interviews[0].turns
+    scripted = [
+        replace(
+            i,
+            turns=tuple(
+                replace(t, text=f.text) if t.role == "interviewer" else t for t, f in zip(i.turns, first, strict=True)
+            ),
+        )
+        for i in study.interviews
+    ]
+    return replace(study, interviews=tuple(scripted))
+
+
 def main() -> None:
     out = Path(__file__).parents[1] / "tests" / "release" / "stored" / lowtone.__version__
     copy_first_interviews(out / "study")
     demo, scores = lowtone.load_study(DEMO), {}
     for name, settings in MODELS.items():
         lowtone.train(demo, "phq8", model=name, settings=settings).save(out / "models" / name)
+    lowtone.train(with_a_script(demo), "phq8", settings=MODELS["auto"]).save(out / "models" / "auto-scripted")
     with tempfile.TemporaryDirectory() as results:
         lowtone.compare(demo, "phq8", ["ridge"], settings={"encoder": ENCODER}, folds=3, seeds=1, out=Path(results))
         shutil.copy(Path(results) / "comparison.json", out)
     os.environ["LOWTONE_PRECISION"] = "float32"  # the same on every processor
-    for name in MODELS:
+    for name in (*MODELS, "auto-scripted"):
         found = lowtone.load_model(out / "models" / name).assess_study(lowtone.load_study(out / "study"))
         scores[name] = {a.id: [round(value, 4) for value in (a.score, *a.interval)] for a in found.assessments}
     (out / "scores.json").write_text(json.dumps(scores, indent=1) + "\n")

@@ -25,7 +25,8 @@ class AutoSettings(Settings):
 class Auto(AdditiveEstimator[AutoSettings]):
     description = (
         "A sum of local contributions: ridge regressions on frozen encoders of each sentence "
-        "and each ten seconds of speech, blended by cross-validation"
+        "and each ten seconds of speech, blended by cross-validation. "
+        "Where nearly everyone was asked the same questions, each has slopes of its own for its answers"
     )
     settings_type = AutoSettings
 
