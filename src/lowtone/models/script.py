@@ -5,7 +5,7 @@ some people were asked, which can give the label away, are all treated alike.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,7 +29,7 @@ def common_questions(interviews: Sequence[Interview]) -> list[Question]:
     people = len({interview.subject for interview in interviews})
     if people < _FEWEST_PEOPLE:
         return []
-    asked = [(interview.subject, question) for interview in interviews for question in _questions(interview)]
+    asked = [(interview.subject, question) for interview in interviews for question, _ in _questions(interview)]
 
     def common(heard: Iterable[tuple[str, Question]]) -> list[Question]:
         hearers = defaultdict(set)
@@ -56,6 +56,7 @@ class Script:
     def learn(cls, questions: list[Question], read: Iterable[tuple[Interview, Reading]], views: int) -> "Script":
         """From the first `views` views of the training interviews. It uses no label."""
         from scipy.linalg import eigh
+        from scipy.linalg.blas import ssyrk
 
         weights, people = np.zeros(len(questions) + 1), set()
         sums: list[Array] = []
@@ -67,10 +68,11 @@ class Script:
             weights += reading.shares @ members
             if not sums:
                 sums = [np.zeros((len(weights), view.shape[1])) for view in reading.views[:views]]
-                squares = [np.zeros((view.shape[1],) * 2, np.float32) for view in reading.views[:views]]
+                squares = [np.zeros((view.shape[1],) * 2, np.float32, order="F") for view in reading.views[:views]]
             for total, square, view in zip(sums, squares, reading.views, strict=False):
                 total += (members.T * reading.shares) @ view
-                square += (view.T * reading.shares.astype(np.float32)) @ view
+                # In place, and only the lower triangle, which is all that `eigh` reads.
+                ssyrk(1, view.T * np.sqrt(reading.shares), beta=1, c=square, lower=True, overwrite_c=True)
         axes, centres = [], []
         for total, square in zip(sums, squares, strict=True):
             means, width = total / weights[:, None], len(square)
@@ -107,14 +109,12 @@ class Script:
         return cls(list(map(tuple, state.facts["questions"])), state.tensors["script.shares"], axes, centres)
 
 
-def _questions(interview: Interview) -> list[Question]:
-    """What the interviewer said before each answer. Letter case, spaces and punctuation are left out."""
-    questions = []
-    for rows, _ in answers(interview.turns):
-        sentences = [sentence for row in rows for sentence in segment("en", interview.turns[row].text)]
+def _questions(interview: Interview) -> Iterator[tuple[Question, list[int]]]:
+    """Each question with the rows of its answer. Letter case, spaces and punctuation are left out."""
+    for asking, answering in answers(interview.turns):
+        sentences = [sentence for row in asking for sentence in segment("en", interview.turns[row].text)]
         plain = ["".join(filter(str.isalnum, sentence.casefold())) for sentence in sentences]
-        questions.append(tuple(digest(each) for each in plain if len(each.encode()) >= _SHORTEST_SENTENCE))
-    return questions
+        yield tuple(digest(each) for each in plain if len(each.encode()) >= _SHORTEST_SENTENCE), answering
 
 
 def _only(question: Question, sentences: Collection[str]) -> Question:
@@ -127,7 +127,7 @@ def _places(questions: Sequence[Question], interview: Interview, reading: Readin
     sentences = {sentence for question in questions for sentence in question}
     by_row = {
         row: numbers.get(_only(question, sentences), len(questions))
-        for question, (_, rows) in zip(_questions(interview), answers(interview.turns), strict=True)
+        for question, rows in _questions(interview)
         for row in rows
     }
     return [by_row[instance.turns[0]] for instance in reading.instances]
