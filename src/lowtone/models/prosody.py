@@ -18,7 +18,6 @@ _HOP = RATE // 100
 _FRAME = 4 * _HOP
 _LOWEST_PITCH, _HIGHEST_PITCH = 65, 500  # Hz
 _LAGS = np.arange(RATE // _HIGHEST_PITCH, RATE // _LOWEST_PITCH)
-_FRAMES_AT_ONCE = 256
 _VOICED = 0.6  # least correlation of a frame with itself one period later
 _SHORTEST_PAUSE = 0.25  # seconds
 _SYLLABLE_DIP = 2.0  # dB between a syllable's peak and its surroundings
@@ -60,11 +59,8 @@ def measure_prosody(samples: Array) -> Prosody:
 def _pitch_and_loudness(frames: Array) -> tuple[Array, Array, Array]:
     """Pitch is the peak of each frame's autocorrelation, divided by the window's own (Boersma, 1993)."""
     to_spectrum, to_correlation = _transforms()
-    powers = []
-    for start in range(0, len(frames), _FRAMES_AT_ONCE):
-        cosines, sines = (torch.tensor(frames[start : start + _FRAMES_AT_ONCE]).float() @ to_spectrum).chunk(2, dim=1)
-        powers.append(cosines.square() + sines.square())
-    power = torch.cat(powers)
+    cosines, sines = (torch.tensor(frames).float() @ to_spectrum).chunk(2, dim=1)
+    power = cosines.square() + sines.square()
     own = (power @ to_correlation).numpy()
     correlation = own[:, 1:] / (own[:, :1] + 1e-12)
     best = (correlation - 0.03 * np.log2(_LAGS).astype(np.float32)).argmax(1)  # multiples of a period correlate too
