@@ -56,6 +56,19 @@ def _read_cells(matrices, matrix, c, rows: tl.constexpr, row_tile: tl.constexpr,
 
 
 @triton.jit
+def _weights(
+    dt_proj_in, dt_bias_in, a_in, skip_in, direction, c,
+    channels: tl.constexpr, state: tl.constexpr, rank: tl.constexpr, state_tile: tl.constexpr, rank_tile: tl.constexpr,
+):  # fmt: skip
+    """This program's part of each. A becomes the rate for `exp2`."""
+    rate = _read_cells(a_in, direction, c, state, state_tile, channels)[None] / LN_2
+    dt_proj = _read_cells(dt_proj_in, direction, c, rank, rank_tile, channels)[None]
+    dt_bias = read(dt_bias_in + direction * channels + c, c < channels)
+    skip = read(skip_in + direction * channels + c, c < channels)
+    return dt_proj, dt_bias, rate, skip
+
+
+@triton.jit
 def _moments(index, length, direction, block: tl.constexpr):
     """The places in a row of the steps of one block, and which of them exist."""
     t = index * block + tl.arange(0, block)[:, None]
@@ -86,10 +99,9 @@ def forward(
 ):  # fmt: skip
     """With `keep`, the state before each block goes to `starts_out`."""
     direction, _row, own_row, _tile, c = _place(channels, channel_tile)
-    rate = _read_cells(a_in, direction, c, state, state_tile, channels)[None] / LN_2
-    dt_proj = _read_cells(dt_proj_in, direction, c, rank, rank_tile, channels)[None]
-    dt_bias = read(dt_bias_in + direction * channels + c, c < channels)
-    skip = read(skip_in + direction * channels + c, c < channels)
+    dt_proj, dt_bias, rate, skip = _weights(
+        dt_proj_in, dt_bias_in, a_in, skip_in, direction, c, channels, state, rank, state_tile, rank_tile
+    )
     start, blocks = tl.zeros([state_tile, channel_tile], tl.float32), tl.cdiv(length, block)
     for index in range(blocks):
         if keep != 0:
@@ -118,10 +130,9 @@ def backward(
     """
     direction, row, own_row, tile, c = _place(channels, channel_tile)
     directions, tiles = tl.num_programs(1), tl.cdiv(channels, channel_tile)
-    rate = _read_cells(a_in, direction, c, state, state_tile, channels)[None] / LN_2
-    dt_proj = _read_cells(dt_proj_in, direction, c, rank, rank_tile, channels)[None]
-    dt_bias = read(dt_bias_in + direction * channels + c, c < channels)
-    skip = read(skip_in + direction * channels + c, c < channels)
+    dt_proj, dt_bias, rate, skip = _weights(
+        dt_proj_in, dt_bias_in, a_in, skip_in, direction, c, channels, state, rank, state_tile, rank_tile
+    )
     carried, blocks = tl.zeros([state_tile, channel_tile], tl.float32), tl.cdiv(length, block)
     grad_a, grad_dt_proj = tl.zeros_like(carried), tl.zeros([rank_tile, channel_tile], tl.float32)
     grad_dt_bias, grad_skip = tl.zeros([channel_tile], tl.float32), tl.zeros([channel_tile], tl.float32)
