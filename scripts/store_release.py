@@ -10,8 +10,8 @@ from pathlib import Path
 
 import lowtone
 from lowtone.study import Study
+from lowtone.study.demo import DEMO_STUDY
 
-DEMO = Path(lowtone.__file__).parent / "demo_study"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MODELS = {
     "auto": {"text_encoders": [ENCODER], "speech_encoder": "openai/whisper-tiny"},
@@ -23,11 +23,11 @@ MODELS = {
 
 def copy_first_interviews(folder: Path, count: int = 2) -> None:
     (folder / "audio").mkdir(parents=True)
-    kept = lowtone.load_study(DEMO).interviews[:count]
+    kept = lowtone.load_study(DEMO_STUDY).interviews[:count]
     for interview in kept:
         shutil.copy(interview.audio[0], folder / "audio")
     for name in ("manifest.csv", "turns.csv"):
-        with (DEMO / name).open(newline="") as source, (folder / name).open("w", newline="") as copy:
+        with (DEMO_STUDY / name).open(newline="") as source, (folder / name).open("w", newline="") as copy:
             csv.writer(copy).writerows(row for row in csv.reader(source) if row[0] in ("id", *(i.id for i in kept)))
 
 
@@ -49,7 +49,7 @@ def with_a_script(study: Study) -> Study:
 def main() -> None:
     out = Path(__file__).parents[1] / "tests" / "release" / "stored" / lowtone.__version__
     copy_first_interviews(out / "study")
-    demo, scores = lowtone.load_study(DEMO), {}
+    demo, scores = lowtone.load_study(DEMO_STUDY), {}
     for name, settings in MODELS.items():
         lowtone.train(demo, "phq8", model=name, settings=settings).save(out / "models" / name)
     lowtone.train(with_a_script(demo), "phq8", settings=MODELS["auto"]).save(out / "models" / "auto-scripted")

@@ -1,12 +1,12 @@
 """The demo study, and settings under which every model trains on it in seconds."""
 
 from functools import cache
-from pathlib import Path
 
 import lowtone
 from lowtone.models.registry import estimator_class
+from lowtone.study.demo import DEMO_STUDY
 
-DEMO = Path(lowtone.__file__).parent / "demo_study"
+DEMO = DEMO_STUDY
 UNSEEN = DEMO / "unseen"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -4,14 +4,14 @@ import csv
 import json
 import re
 import shlex
-from importlib.resources import files
 from pathlib import Path
 
 from corpora.miniatures import daic_transcript, lay_out, vtt, workbook, zipped
 
 from lowtone.readers import load_study
+from lowtone.study.demo import DEMO_STUDY
 
-DEMO = Path(str(files("lowtone") / "demo_study"))
+DEMO = DEMO_STUDY
 QUICK_MODEL = ["--model", "ridge", "--set", "modality=speech"]
 
 

@@ -5,13 +5,11 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import psutil
 import pytest
 from planted import ENCODER, text_study
 
-import lowtone
 from lowtone.experiments import Where, compare, load_comparison
 from lowtone.experiments.cohort import gather
 from lowtone.experiments.contenders import contender
@@ -19,6 +17,7 @@ from lowtone.experiments.session import open_session
 from lowtone.experiments.workers import Processes
 from lowtone.readers import ReadOptions, load_study
 from lowtone.study import Study
+from lowtone.study.demo import DEMO_STUDY
 
 SETTINGS = {"encoder": ENCODER, "sentence_encoder": ENCODER, "instances": "sentences", "width": 8, "epochs": 8}
 MODELS = ["ridge", "single-encoder"]
@@ -89,7 +88,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(folder, local, tm
 
     # Transcription goes to the cluster too: this process is not able to do it.
     monkeypatch.setattr("lowtone.speech.transcription.transcribe", None)
-    demo = load_study(Path(lowtone.__file__).parent / "demo_study").interviews
+    demo = load_study(DEMO_STUDY).interviews
     lowest, *_, highest = sorted(demo, key=lambda one: float(one.columns["phq8"]))
     study = Study((replace(lowest, turns=()), highest))
     with open_session(tmp_path / "more", "none", Where(cluster=str(address)), overwrite=False) as session:

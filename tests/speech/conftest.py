@@ -1,15 +1,14 @@
 import wave
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import lowtone
 from lowtone.errors import InputError
 from lowtone.readers import load_study
 from lowtone.readers.audio import stream_audio
 from lowtone.speech import fetch_models
 from lowtone.speech.activity import RATE
+from lowtone.study.demo import DEMO_STUDY
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +24,7 @@ def whisper():
 @pytest.fixture(scope="session")
 def interview():
     """A synthetic interview of five questions, with its true rows."""
-    return load_study(Path(lowtone.__file__).parent / "demo_study").interviews[1]
+    return load_study(DEMO_STUDY).interviews[1]
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,8 @@ import numpy as np
 
 from lowtone.evaluation.intervals import Array, mean_of
 from lowtone.evaluation.recall import PERCENTS, chance_recall, count_of, longest_first, ranked_rows, recall
-from lowtone.evaluation.sample import Sample, group_means, numbered
-from lowtone.models.estimator import Bag, Estimator
+from lowtone.evaluation.sample import Sample, group_means
+from lowtone.models.estimator import Bag, Estimator, numbered
 from lowtone.storage import digest
 from lowtone.study import Assessment, Interview, Scale
 from lowtone.study.evaluation import Deletion, EvidenceChecks, Prediction, Recall

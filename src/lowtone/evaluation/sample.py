@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from lowtone.evaluation.intervals import Array
+from lowtone.models.estimator import numbered, shared_weights
 from lowtone.study import Interview
 from lowtone.study.evaluation import Prediction
 from lowtone.study.labels import Labels
@@ -43,7 +44,7 @@ class Sample:
     @property
     def weights(self) -> Array:
         """Each person's rows sum to 1."""
-        return 1 / np.bincount(self.person)[self.person]
+        return shared_weights(self.person)
 
     @property
     def baseline(self) -> "Sample":
@@ -78,10 +79,6 @@ def constant_within_people(interviews: Iterable[Interview], labels: Labels) -> b
     """Whether a person's scores are to be averaged before they are compared with the label."""
     pairs = {(interview.subject, labels[interview.id]) for interview in interviews if interview.id in labels}
     return len(pairs) == len({subject for subject, _ in pairs})
-
-
-def numbered(names: Sequence[str]) -> Array:
-    return np.unique(names, return_inverse=True)[1]
 
 
 def group_means(group: Array, values: Array) -> Array:

@@ -82,8 +82,12 @@ class Task:
         return self.checkpoints / f"{stage}.safetensors" if self.checkpoints else None
 
 
+def numbered(names: Sequence[str]) -> Array:
+    return np.unique(names, return_inverse=True)[1]
+
+
 def person_numbers(interviews: Sequence[Interview]) -> Array:
-    return np.unique([interview.subject for interview in interviews], return_inverse=True)[1]
+    return numbered([interview.subject for interview in interviews])
 
 
 def shared_weights(people: Array) -> Array:
