@@ -7,9 +7,11 @@ from lowtone.cli import listening, options
 from lowtone.cli.output import finish, notice, show, show_json, show_table
 
 if TYPE_CHECKING:
+    from lowtone.readers import ReadOptions
     from lowtone.results.analysis import Analysis
 
 
+@listening.with_reading_options
 def command(
     model: options.ModelPath,
     study: options.StudyPath,
@@ -40,25 +42,19 @@ def command(
     report: Annotated[
         Path | None, Option("--report", metavar="FILE", help="Write an HTML report with the plot.")
     ] = None,
-    participants: options.Participants = None,
-    interviewers: options.Interviewers = None,
-    channel: options.Channel = None,
-    encoding: options.Encoding = None,
-    whisper: listening.Whisper = None,
-    language: listening.Language = None,
-    speakers: listening.Speakers = None,
+    *,
+    reading: "ReadOptions",
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Compare a trial's groups over its visits: from labels, from scores, and from both."""
     from lowtone.evaluation.trial.run import analyse
     from lowtone.models.model import load_model
-    from lowtone.readers import ReadOptions, load_study
+    from lowtone.readers import load_study
     from lowtone.storage import refuse_to_replace
 
     if report:
         refuse_to_replace(report, overwrite=overwrite)
-    reading = ReadOptions.from_cli(participants, interviewers, channel, encoding, whisper, language, speakers)
     loaded = load_study(study, reading)
     result = analyse(
         load_model(model),

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -7,7 +7,11 @@ from lowtone.cli import listening
 from lowtone.cli import options as shared
 from lowtone.cli.output import show, show_table
 
+if TYPE_CHECKING:
+    from lowtone.readers import ReadOptions
 
+
+@listening.with_reading_options
 def command(
     model: shared.ModelPath,
     study: shared.StudyPath,
@@ -18,26 +22,20 @@ def command(
     ] = None,
     scale: shared.ScaleName = None,
     seed: shared.Seed = 0,
-    participants: shared.Participants = None,
-    interviewers: shared.Interviewers = None,
-    channel: shared.Channel = None,
-    encoding: shared.Encoding = None,
-    whisper: listening.Whisper = None,
-    language: listening.Language = None,
-    speakers: listening.Speakers = None,
+    *,
+    reading: "ReadOptions",
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Adapt `ready` or a colleague's model to your site, from 15 labelled people or more."""
     from lowtone.evaluation.calibrating import calibrate
     from lowtone.models.folder import DESCRIPTION
     from lowtone.models.model import load_model
-    from lowtone.readers import ReadOptions, load_study
+    from lowtone.readers import load_study
     from lowtone.storage import refuse_to_replace_folder
 
     refuse_to_replace_folder(out, marker=DESCRIPTION, overwrite=overwrite)
-    options = ReadOptions.from_cli(participants, interviewers, channel, encoding, whisper, language, speakers)
     new, before, after = calibrate(
-        load_model(model), load_study(study, options), target, source=source, scale=scale, seed=seed, options=options
+        load_model(model), load_study(study, reading), target, source=source, scale=scale, seed=seed, options=reading
     )
     new.save(out, overwrite=overwrite)
     show(f"{after.people} people, each scored by a calibration that was made without them. Brackets: 95 % intervals.\n")

@@ -8,9 +8,11 @@ from lowtone.cli.performance import show_details, show_errors
 from lowtone.errors import UsageError
 
 if TYPE_CHECKING:
+    from lowtone.readers import ReadOptions
     from lowtone.results.comparison import Comparison
 
 
+@listening.with_reading_options
 def command(
     study: options.StudyPath,
     targets: Annotated[list[str], Option("--target", metavar="COLUMN", help="The label to predict.")],
@@ -35,13 +37,8 @@ def command(
     llm_model: run_options.LlmModel = None,
     cluster: run_options.Cluster = None,
     jobs: run_options.Jobs = None,
-    participants: options.Participants = None,
-    interviewers: options.Interviewers = None,
-    channel: options.Channel = None,
-    encoding: options.Encoding = None,
-    whisper: listening.Whisper = None,
-    language: listening.Language = None,
-    speakers: listening.Speakers = None,
+    *,
+    reading: "ReadOptions",
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -50,11 +47,10 @@ def command(
     from lowtone.experiments.compare.run import compare
     from lowtone.experiments.running.session import ComputeOptions
     from lowtone.models.registry import parse_assignments
-    from lowtone.readers import ReadOptions, load_study
+    from lowtone.readers import load_study
 
     if len(set(targets)) > 1:
         raise UsageError("compare takes one --target. Run it once for each.")
-    reading = ReadOptions.from_cli(participants, interviewers, channel, encoding, whisper, language, speakers)
     result = compare(
         load_study(study, reading),
         targets[0],

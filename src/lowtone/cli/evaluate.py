@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -7,7 +7,11 @@ from lowtone.cli import listening, options
 from lowtone.cli.output import finish, notice, show, show_json
 from lowtone.cli.performance import show_details, show_errors
 
+if TYPE_CHECKING:
+    from lowtone.readers import ReadOptions
 
+
+@listening.with_reading_options
 def command(
     model: options.ModelPath,
     study: options.StudyPath,
@@ -25,25 +29,19 @@ def command(
         bool, Option("--unseen-only", help="Leave out people the model was trained on, instead of refusing.")
     ] = False,
     report: Annotated[Path | None, Option("--report", metavar="FILE", help="Write an HTML study report.")] = None,
-    participants: options.Participants = None,
-    interviewers: options.Interviewers = None,
-    channel: options.Channel = None,
-    encoding: options.Encoding = None,
-    whisper: listening.Whisper = None,
-    language: listening.Language = None,
-    speakers: listening.Speakers = None,
+    *,
+    reading: "ReadOptions",
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure a trained model on people it has not seen, beside the constant."""
     from lowtone.evaluation import evaluate
     from lowtone.models.model import load_model
-    from lowtone.readers import ReadOptions, load_study
+    from lowtone.readers import load_study
     from lowtone.storage import refuse_to_replace
 
     if report:
         refuse_to_replace(report, overwrite=overwrite)
-    reading = ReadOptions.from_cli(participants, interviewers, channel, encoding, whisper, language, speakers)
     loaded = load_study(study, reading)
     result = evaluate(
         load_model(model), loaded, split, by or (), target, column=column, unseen_only=unseen_only, options=reading

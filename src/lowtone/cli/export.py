@@ -1,12 +1,16 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from lowtone.cli import listening, options
 from lowtone.cli.output import finish, show
 
+if TYPE_CHECKING:
+    from lowtone.readers import ReadOptions
 
+
+@listening.with_reading_options
 def command(
     model: options.ModelPath,
     study: options.StudyPath,
@@ -21,19 +25,13 @@ def command(
     large_workbooks: Annotated[
         bool, Option("--large-workbooks", help="Write even a very large table for Excel, which is slow.")
     ] = False,
-    participants: options.Participants = None,
-    interviewers: options.Interviewers = None,
-    channel: options.Channel = None,
-    encoding: options.Encoding = None,
-    whisper: listening.Whisper = None,
-    language: listening.Language = None,
-    speakers: listening.Speakers = None,
+    *,
+    reading: "ReadOptions",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write scores, passages and features as tables for R, SPSS, Excel and pandas."""
     from lowtone.exports.folder import export
     from lowtone.models.model import load_model
-    from lowtone.readers import ReadOptions
 
     written = export(
         load_model(model),
@@ -44,7 +42,7 @@ def command(
         listen=not no_speech,
         large_workbooks=large_workbooks,
         overwrite=overwrite,
-        options=ReadOptions.from_cli(participants, interviewers, channel, encoding, whisper, language, speakers),
+        options=reading,
     )
     sizes = ", ".join(f"{name}.csv ({count:,} rows)" for name, count in written.rows.items())
     show(f"Wrote {written.folder}: {sizes}. README.txt there says how to open them.")

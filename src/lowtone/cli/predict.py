@@ -8,10 +8,12 @@ from lowtone.cli import options as shared
 from lowtone.cli.output import finish, notice, show_json, show_problems
 
 if TYPE_CHECKING:
+    from lowtone.readers import ReadOptions
     from lowtone.results.card import ModelCard
     from lowtone.results.predictions import Predictions
 
 
+@listening.with_reading_options
 def command(
     model: shared.ModelPath,
     inputs: shared.Inputs,
@@ -21,20 +23,15 @@ def command(
     anonymous: Annotated[
         bool, Option("--anonymous", help="Leave audio, words, speaker names and file names out of the reports.")
     ] = False,
-    participants: shared.Participants = None,
-    interviewers: shared.Interviewers = None,
-    channel: shared.Channel = None,
-    encoding: shared.Encoding = None,
-    whisper: listening.Whisper = None,
-    language: listening.Language = None,
-    speakers: listening.Speakers = None,
+    *,
+    reading: "ReadOptions",
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Score interviews, and show what each score rests on."""
     from lowtone.cli.scores import reminder, show_outcomes
     from lowtone.errors import UsageError
     from lowtone.models.model import load_model
-    from lowtone.readers import ReadOptions, load_inputs
+    from lowtone.readers import load_inputs
     from lowtone.report import refuse_to_replace_reports, write_interview_reports
     from lowtone.report.interview.outcome import outcomes_of
     from lowtone.storage import refuse_to_replace, write_text
@@ -47,9 +44,8 @@ def command(
         refuse_to_replace(csv, overwrite=overwrite)
     if report:
         refuse_to_replace_reports(report, overwrite=overwrite)
-    options = ReadOptions.from_cli(participants, interviewers, channel, encoding, whisper, language, speakers)
     trained = load_model(model)
-    predictions = trained.assess_study(load_inputs(inputs, options), options)
+    predictions = trained.assess_study(load_inputs(inputs, reading), reading)
     study = predictions.study
     outcomes = outcomes_of(study, predictions.assessments, trained.card)
     if as_json:

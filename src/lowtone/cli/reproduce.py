@@ -1,11 +1,15 @@
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from lowtone.cli import listening, options, run_options
 from lowtone.cli.output import finish, notice, show, show_json, show_table
 
+if TYPE_CHECKING:
+    from lowtone.readers import ReadOptions
 
+
+@listening.with_reading_options
 def command(
     paper: Annotated[Literal["speech", "text"], Argument(metavar="speech|text", help="Paper A or Paper B.")],
     study: options.StudyPath,
@@ -28,13 +32,8 @@ def command(
     llm_model: run_options.LlmModel = None,
     cluster: run_options.Cluster = None,
     jobs: run_options.Jobs = None,
-    participants: options.Participants = None,
-    interviewers: options.Interviewers = None,
-    channel: options.Channel = None,
-    encoding: options.Encoding = None,
-    whisper: listening.Whisper = None,
-    language: listening.Language = None,
-    speakers: listening.Speakers = None,
+    *,
+    reading: "ReadOptions",
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -43,9 +42,8 @@ def command(
     from lowtone.experiments.reproduce.run import reproduce
     from lowtone.experiments.running.session import ComputeOptions
     from lowtone.models.registry import parse_assignments
-    from lowtone.readers import ReadOptions, load_study
+    from lowtone.readers import load_study
 
-    reading = ReadOptions.from_cli(participants, interviewers, channel, encoding, whisper, language, speakers)
     result = reproduce(
         paper,
         load_study(study, reading),

@@ -1,6 +1,6 @@
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -9,7 +9,11 @@ from lowtone.cli import options as shared
 from lowtone.cli.output import show
 from lowtone.models.registry import MODELS
 
+if TYPE_CHECKING:
+    from lowtone.readers import ReadOptions
 
+
+@listening.with_reading_options
 def command(
     study: shared.StudyPath,
     targets: shared.Targets,
@@ -20,28 +24,22 @@ def command(
     seed: shared.Seed = 0,
     config: shared.Config = None,
     assignments: shared.Assignments = None,
-    participants: shared.Participants = None,
-    interviewers: shared.Interviewers = None,
-    channel: shared.Channel = None,
-    encoding: shared.Encoding = None,
-    whisper: listening.Whisper = None,
-    language: listening.Language = None,
-    speakers: listening.Speakers = None,
+    *,
+    reading: "ReadOptions",
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Train a model on a study. Run it again after a kill, and it goes on where it stopped."""
     from lowtone.models.folder import DESCRIPTION
     from lowtone.models.registry import parse_assignments
     from lowtone.models.train import train
-    from lowtone.readers import ReadOptions, load_study
+    from lowtone.readers import load_study
     from lowtone.storage import refuse_to_replace_folder
 
     refuse_to_replace_folder(out, marker=DESCRIPTION, overwrite=overwrite)
     settings = parse_assignments(assignments)
-    options = ReadOptions.from_cli(participants, interviewers, channel, encoding, whisper, language, speakers)
     checkpoints = out.resolve().with_name(f".{out.resolve().name}.checkpoints")
     trained = train(
-        load_study(study, options),
+        load_study(study, reading),
         targets,
         model=model,
         covariates=covariates or (),
@@ -49,7 +47,7 @@ def command(
         seed=seed,
         config=config,
         settings=settings,
-        options=options,
+        options=reading,
         checkpoints=checkpoints,
     )
     trained.save(out, overwrite=overwrite)
