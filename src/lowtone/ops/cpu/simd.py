@@ -5,6 +5,7 @@ register of LANES floats. A group is GROUP vectors end to end, for the same chan
 """
 
 import operator
+import platform
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -16,7 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_jitable, 
 
 _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
-REGISTERS = 32 if "+avx512f" in _FEATURES or "+sse2" not in _FEATURES else 16
+REGISTERS = 16 if platform.machine().lower() in ("x86_64", "amd64") and LANES < 16 else 32
 GROUP = 4
 
 Vector: TypeAlias = Any
