@@ -2,8 +2,10 @@
 
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+
+Job = Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Row:
     megabytes: float | None = None  # peak memory, where the job had a process of its own
 
 
-def race(specs: Mapping[str, Callable[[], object]], *, rounds: int = 3, warm_up: bool = True) -> dict[str, float]:
+def race(specs: Mapping[str, Job], *, rounds: int = 3, warm_up: bool = True) -> dict[str, float]:
     """Each contender's best time in seconds."""
     best = dict.fromkeys(specs, float("inf"))
     for round_ in range(-1 if warm_up else 0, rounds):
@@ -29,6 +31,13 @@ def race(specs: Mapping[str, Callable[[], object]], *, rounds: int = 3, warm_up:
             if round_ >= 0:
                 best[name] = min(best[name], time.perf_counter() - started)
     return best
+
+
+def raced_rows(job: str, specs: Mapping[str, Job], rounds: int) -> Iterator[Row]:
+    """A row for each contender beside the one named "ours"."""
+    times = race(specs, rounds=rounds)
+    ours = times.pop("ours")
+    return (Row(job, ours, peer, theirs) for peer, theirs in times.items())
 
 
 def _wait_for_the_gpu() -> None:

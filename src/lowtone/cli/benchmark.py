@@ -1,36 +1,62 @@
 import importlib
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Exit, Option
 
 from lowtone.cli.output import show
+from lowtone.errors import UsageError
 
 
 class Topic(StrEnum):
-    mamba = "mamba"
+    predict = "predict"
     text = "text"
     transcription = "transcription"
+    mamba = "mamba"
+    waveform = "waveform"
     commands = "commands"
     web = "web"
     reading = "reading"
     scaling = "scaling"
 
 
-def command(topics: Annotated[list[Topic] | None, Argument(help="Default: all of them.")] = None) -> None:
+def command(
+    topics: Annotated[list[Topic] | None, Argument(help="Default: all of them.")] = None,
+    avx2: Annotated[
+        bool, Option("--avx2", help="Hold lowtone and its peers to AVX2, as on a processor with no bfloat16.")
+    ] = False,
+    transcripts: Annotated[
+        Path | None, Option("--transcripts", metavar="INPUT", help="predict: your own transcript, folder or study.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="predict: your own model, in place of `auto`.")
+    ] = None,
+) -> None:
     """Time lowtone beside its peers on this computer. The peers come with the `bench` extra."""
+    own = {name: path for name, path in (("transcripts", transcripts), ("model", model)) if path}
+    if own and topics != [Topic.predict]:
+        raise UsageError("--transcripts and --model belong to one topic. Run `lowtone benchmark predict` with them.")
+    if avx2:
+        from lowtone.benchmarks.avx2 import run_limited
+
+        raise Exit(run_limited("benchmark", *topics or (), *(f"--{name}={path}" for name, path in own.items())))
+
     import torch
 
-    from lowtone.training.device import choose_device, frozen_dtype
+    from lowtone.training.device import choose_device, has_fast_bfloat16
 
     device = choose_device()
-    show(f"{device.type}, {torch.get_num_threads()} threads, {frozen_dtype(device)}, torch {torch.__version__}\n")
+    where = torch.backends.cpu.get_cpu_capability() if device.type == "cpu" else device.type
+    bfloat16 = "with" if has_fast_bfloat16(device) else "without"
+    show(f"{where} {bfloat16} bfloat16, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
     show("| Job | lowtone | Peer | Peer's figure | Ratio |\n|---|---|---|---|---|")
     for topic in topics or Topic:
-        for row in importlib.import_module(f"lowtone.benchmarks.{topic}").run():
+        for row in importlib.import_module(f"lowtone.benchmarks.{topic}").run(**own):
             peer = "| | |"
             if row.theirs is not None:
-                peer = f"{row.peer} | {_figure(row.theirs)} {row.unit} | {row.theirs / row.ours:.1f} |"
+                ratio = f"{row.theirs / row.ours:.2f}" if row.ours else ""
+                peer = f"{row.peer} | {_figure(row.theirs)} {row.unit} | {ratio} |"
             memory = f", {row.megabytes:,.0f} MB" if row.megabytes else ""
             show(f"| {row.job} | {_figure(row.ours)} {row.unit}{memory} | {peer}")
 
