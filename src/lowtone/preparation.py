@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lowtone.readers import ReadOptions
+from lowtone.readers.audio.held import one_pass
 from lowtone.readers.checks import check_study
 from lowtone.readers.studies.receipts import MADE_TRANSCRIPTS, forget_orphans
 from lowtone.speech import complete_transcripts
@@ -21,6 +22,7 @@ class Labelled(NamedTuple):
     blanks: dict[str, list[Problem]]
 
 
+@one_pass()
 def prepare_study(
     study: Study,
     modalities: Sequence[Modality],

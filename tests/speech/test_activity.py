@@ -9,7 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lowtone.speech import track as track_module
+from lowtone.readers.audio.held import one_pass
 from lowtone.speech.activity import RATE, reblock, speech_probabilities, speech_spans, stream_probabilities
 from lowtone.speech.diarization.channels import speaker_channels
 from lowtone.speech.track import CELL, CELL_SECONDS, FileSource, listen
@@ -55,8 +55,8 @@ def test_a_track_gives_the_samples_of_the_cells_asked_for():
         np.testing.assert_array_equal(found, np.concatenate([sound[c * CELL : (c + 1) * CELL] for c in cells]))
 
 
-def test_a_long_recording_is_not_held(save, monkeypatch):
-    monkeypatch.setattr(track_module, "_MOST_HELD", RATE)
+@one_pass()
+def test_a_long_recording_is_not_held_in_memory(save):
     peaks = []
     for minutes in (2, 8):
         source = FileSource([save("long.wav", np.zeros(minutes * 60 * RATE, np.float32))], None)

@@ -15,11 +15,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lowtone.readers.audio.held import RATE as RATE
 from lowtone.study.spans import Span
 
 Samples = NDArray[np.float32]
 
-RATE = 16_000
 FRAME = 512  # samples
 FRAME_SECONDS = FRAME / RATE
 

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 
 from lowtone.errors import InputError
 from lowtone.progress import progress
-from lowtone.readers.audio.stream import stream_audio
+from lowtone.readers.audio.held import remembered
+from lowtone.readers.audio.stream import hold, stream_audio
 from lowtone.speech.activity import FRAME, RATE, Samples, reblock, spans_of, stream_probabilities
+from lowtone.study.spans import Span
 
 Cells = NDArray[np.intp]  # numbers of cells, rising
 Source = Callable[[], Iterable[Samples]]  # each call reads the sound from its start, at 16 kHz
@@ -23,7 +25,6 @@ _FRAMES = 5
 CELL = _FRAMES * FRAME  # samples
 CELL_SECONDS = CELL / RATE
 _BLOCK = 200  # cells
-_MOST_HELD = 12 * 60 * RATE
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Track:
     speech: NDArray[np.bool_]  # for each cell, as are the next two
     probability: Samples  # of speech
     decibels: Samples
+    spans: Sequence[Span] = ()  # all the speech that was found, more finely than in cells
 
     def sounds(self, groups: Iterable[Cells]) -> Iterator[Samples]:
         """The samples of each group of cells, in one reading. Groups follow one another in time."""
@@ -51,25 +53,19 @@ class Track:
             yield np.concatenate(parts).ravel()
 
 
+@dataclass(frozen=True)
 class FileSource:
-    """A short recording is decoded once and held; a long one is decoded again for each reading."""
-
-    def __init__(self, paths: Sequence[Path], channel: int | None) -> None:
-        self._paths, self._channel = paths, channel
-        self._held: list[Samples] | None = None
+    paths: Sequence[Path]
+    channel: int | None
 
     def __call__(self) -> Iterator[Samples]:
-        if self._held is not None:
-            yield from self._held
-            return
-        held, samples = [], 0
-        for block in stream_audio(self._paths, RATE, channel=self._channel):
-            samples += len(block)
-            held.append(block)
-            if samples > _MOST_HELD:
-                held.clear()
-            yield block
-        self._held = held or None
+        hold(self.paths, self.channel)
+        return stream_audio(self.paths, RATE, channel=self.channel)
+
+
+def listen_to(paths: Sequence[Path], channel: int | None) -> Track:
+    """Within `one_pass`, every step that asks gets the same track."""
+    return remembered(paths, ("track", channel), lambda: listen(FileSource(paths, channel)))
 
 
 def listen(source: Source) -> Track:
@@ -85,9 +81,10 @@ def listen(source: Source) -> Track:
     frames = stream_probabilities(measured())
     probability = np.pad(frames, (0, -len(frames) % _FRAMES)).reshape(-1, _FRAMES).mean(1)
     speech = np.zeros(len(probability), np.bool_)
-    for start, end in spans_of(frames, samples / RATE):
+    spans = spans_of(frames, samples / RATE)
+    for start, end in spans:
         speech[int(start / CELL_SECONDS + 0.3) : int(end / CELL_SECONDS + 0.7)] = True
-    return Track(source, samples / RATE, speech, probability, 10 * np.log10(np.concatenate(powers) + 1e-10))
+    return Track(source, samples / RATE, speech, probability, 10 * np.log10(np.concatenate(powers) + 1e-10), spans)
 
 
 def _cell_blocks(blocks: Iterable[Samples]) -> Iterator[Samples]:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from lowtone.errors import InputError
 from lowtone.pretrained import resolve
 from lowtone.progress import log
+from lowtone.readers.audio.held import one_pass
+from lowtone.readers.audio.stream import hold
 from lowtone.readers.options import MAX_VOICES
 from lowtone.readers.transcripts.formats import finish_turns
 from lowtone.speech.catalogue import TranscribeOptions, language_code, whisper_name
@@ -21,7 +23,7 @@ from lowtone.speech.files import rttm_of
 from lowtone.speech.recognition.whisper import load_whisper
 from lowtone.speech.recognition.words import recognise
 from lowtone.speech.rows import Word, make_rows, widened
-from lowtone.speech.track import CELL_SECONDS, FileSource, Track, listen
+from lowtone.speech.track import CELL_SECONDS, Track, listen_to
 from lowtone.study import Interview, Turn
 from lowtone.study.spans import timed_rows
 from lowtone.training.device import choose_device
@@ -35,6 +37,7 @@ class Transcript(NamedTuple):
     language: str | None  # None where no words were recognised
 
 
+@one_pass(own_room=True)
 def transcribe(interview: Interview, options: TranscribeOptions, *, need_words: bool = True) -> Transcript:
     """Without `need_words`, words are recognised only where they must tell the speakers or their roles."""
     listener = _Listener(options, need_words)
@@ -42,11 +45,12 @@ def transcribe(interview: Interview, options: TranscribeOptions, *, need_words: 
     rttm = None if timed else rttm_of(interview)
     given = read_rttm(rttm, interview) if rttm else []
     single = timed or rttm or (options.speakers == 1 and interview.channel is None)
+    hold(interview.audio, interview.channel)
     tracks = {} if single else speaker_channels(interview.audio, named=interview.channel is not None)
     if tracks and (interview.channel is None or interview.channel in tracks):
         seconds, turns = next(iter(tracks.values())).seconds, listener.by_channel(tracks, interview.channel)
     else:
-        track = listen(FileSource(interview.audio, interview.channel))
+        track = listen_to(interview.audio, interview.channel)
         seconds = track.seconds
         if rttm:
             log.info(f"{interview.id}: who spoke when is taken from {rttm}.")

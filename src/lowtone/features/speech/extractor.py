@@ -1,6 +1,8 @@
 """Each ten seconds of the participant's speech, as a frozen speech encoder or plain acoustics describe it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from itertools import takewhile
 
 import numpy as np
 import torch
@@ -9,21 +11,27 @@ from lowtone.features.extractor import Extractor, Features
 from lowtone.features.instance import Array, Instance
 from lowtone.features.speech.encoders import load_speech_encoder
 from lowtone.features.speech.prosody import Prosody, measure_prosody
-from lowtone.features.speech.windows import RowFinder, stream_windows
+from lowtone.features.speech.threads import side_by_side
+from lowtone.features.speech.windows import RowFinder, Window, stream_windows
 from lowtone.pretrained import public_name, resolve
 from lowtone.progress import progress
+from lowtone.readers.audio.held import one_pass
 from lowtone.speech.activity import RATE
 from lowtone.speech.recognition.whisper_encoder import mel_filters, power_spectrum
+from lowtone.speech.track import listen_to
 from lowtone.storage import digest, file_digest
 from lowtone.storage.cache import cached_arrays
 from lowtone.study import Interview
-from lowtone.study.spans import participant_spans
+from lowtone.study.spans import Span, participant_spans
 
 WINDOW_SECONDS = 10
 _SHORTEST_WINDOW = RATE // 2  # samples
 _LEVEL, _FAINTEST = 0.05, 1e-3  # every window is brought to one level, so that a microphone's gain tells nothing
 _CEPSTRA = 20
 _BEFORE_VECTOR = 2 + len(Prosody._fields)  # a cached row: start, end, prosody, vector
+_INTERVIEWS_AT_ONCE = 16
+
+_Heard = tuple[Window, list[Span] | None]  # with its speech, where that is known
 
 
 class SpeechExtractor(Extractor):
@@ -42,19 +50,18 @@ class SpeechExtractor(Extractor):
             self.encoders, self._precision = {public_name(encoder): snapshot.revision}, str(network.dtype)
 
     def read(self, interviews: Sequence[Interview]) -> Iterator[Features | None]:
-        for interview in progress(interviews, "Listening", unit="interview"):
-            yield self._read(interview) if interview.audio else None
+        with progress(None, "Listening", total=len(interviews), unit="interview") as bar:
+            for first in range(0, len(interviews), _INTERVIEWS_AT_ONCE):
+                some = interviews[first : first + _INTERVIEWS_AT_ONCE]
+                tables = iter(self._tables([interview for interview in some if interview.audio], bar.update))
+                bar.update(first + len(some) - bar.n)
+                yield from (self._features(interview, next(tables)) if interview.audio else None for interview in some)
 
     def likeness(self, pooled: Array, centre: Array, variance: float) -> float:
         """A single training window's squared distance from the centre, over this interview's."""
         return variance / max(variance, float((pooled - centre) @ (pooled - centre)))
 
-    def _read(self, interview: Interview) -> Features | None:
-        key = digest(
-            [file_digest(path) for path in interview.audio], interview.channel, participant_spans(interview.turns)
-        )
-        namespace = f"speech 3 {self.encoders} {self._precision}"
-        (flat,) = cached_arrays(namespace, [key], lambda _: [{0: self._compute(interview)}])
+    def _features(self, interview: Interview, flat: Array) -> Features | None:
         if not flat[0]:
             return None
         rows, finder = flat[1:].reshape(int(flat[0]), -1), RowFinder(interview)
@@ -66,15 +73,38 @@ class SpeechExtractor(Extractor):
         totals = Prosody(*prosody.sum(0).tolist())
         return Features(instances, prosody[:, 0], [vectors], totals.speaking, totals)
 
-    def _compute(self, interview: Interview) -> Array:
-        """The number of windows, then a row for each."""
-        rows = []
-        for window in stream_windows(interview, RATE, WINDOW_SECONDS):
-            if len(window.samples) >= _SHORTEST_WINDOW:
-                level = window.samples * (_LEVEL / max(float(window.samples.std()), _FAINTEST))
-                times = np.array([window.instance.start, window.instance.end])
-                rows.append(np.concatenate([times, measure_prosody(level), self._describe(level)], dtype=np.float32))
-        return np.concatenate([[len(rows)], *rows], dtype=np.float32)
+    def _tables(self, interviews: Sequence[Interview], count_one: Callable[[], object]) -> list[Array]:
+        """For each interview, the number of its windows, then a row for each."""
+
+        def compute(missing: list[int]) -> Iterator[dict[int, Array]]:
+            windows = self._windows([interviews[index] for index in missing])
+            with closing(windows), side_by_side(self._row, windows) as results:
+                for index in missing:
+                    rows = list(takewhile(len, results))
+                    count_one()
+                    yield {index: np.concatenate([[len(rows)], *rows], dtype=np.float32)}
+
+        keys = [digest(list(map(file_digest, i.audio)), i.channel, participant_spans(i.turns)) for i in interviews]
+        return cached_arrays(f"speech 4 {self.encoders} {self._precision}", keys, compute)
+
+    def _windows(self, interviews: Sequence[Interview]) -> Generator[_Heard | None, None, None]:
+        """None follows each interview's last. All come in one stream, so that no core waits between recordings."""
+        for interview in interviews:
+            with one_pass(own_room=True):
+                # Plain vectors hold the prosody, and a vector is computed from its window alone.
+                speech = None if self._plain else listen_to(interview.audio, interview.channel).spans
+                for window in stream_windows(interview, RATE, WINDOW_SECONDS):
+                    if len(window.samples) >= _SHORTEST_WINDOW:
+                        yield window, None if speech is None else window.place(speech)
+            yield None
+
+    def _row(self, heard: _Heard | None) -> Array:
+        if heard is None:
+            return np.zeros(0, np.float32)
+        window, speech = heard
+        level = window.samples * (_LEVEL / max(float(window.samples.std()), _FAINTEST))
+        times = np.array([window.instance.start, window.instance.end])
+        return np.concatenate([times, measure_prosody(level, speech), self._describe(level)], dtype=np.float32)
 
 
 def _cepstra(samples: Array) -> Array:

@@ -1,5 +1,6 @@
 """Pauses, pace and pitch of one window of speech, as totals that add up over an interview."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from torch import Tensor
 
 from lowtone.features.instance import Array
 from lowtone.speech.activity import RATE, speech_spans
+from lowtone.study.spans import Span
 
 _HOP = RATE // 100
 _FRAME = 4 * _HOP
@@ -32,11 +34,11 @@ class Prosody(NamedTuple):
     pitch_range: float  # semitones from the 10th to the 90th percentile, times `voiced`
 
 
-def measure_prosody(samples: Array) -> Prosody:
-    """`samples` are at 16 kHz, and at least 40 ms long."""
+def measure_prosody(samples: Array, spans: Sequence[Span] | None = None) -> Prosody:
+    """`samples` are at 16 kHz, and at least 40 ms long. `spans` are their speech, where it was found already."""
     from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d  # slow to import
 
-    spans = speech_spans(samples)
+    spans = speech_spans(samples) if spans is None else spans
     frames = sliding_window_view(samples, _FRAME)[::_HOP]
     speaking = np.zeros(len(frames), bool)
     for start, end in spans:

@@ -18,25 +18,34 @@ from lowtone.study.spans import Span, participant_spans, timed_rows
 class Window:
     instance: Instance
     samples: Array  # float32, mono
+    pieces: Sequence[Span]  # of the recording, which were joined
+
+    def place(self, spans: Sequence[Span]) -> list[Span]:
+        """Of a recording's spans in order, those that reach into the window, in seconds from its start."""
+        starts, ends = np.transpose(self.pieces)
+        nearby = spans[bisect_right(spans, starts[0], key=lambda s: s.end) : bisect_left(spans, Span(ends[-1], 0))]
+        placed = np.clip(np.reshape(nearby, (-1, 2, 1)) - starts, 0, ends - starts).sum(2)
+        return [Span(start, end) for start, end in placed.tolist() if end > start]
 
 
 def stream_windows(interview: Interview, rate: int, seconds: float) -> Iterator[Window]:
     """The participant's spans, joined and cut into windows of `seconds`. The last one may be shorter."""
     size = max(1, round(seconds * rate))
     rows = RowFinder(interview)
-    pieces: list[Array] = []
-    filled = first = last = 0
+    pieces: list[tuple[int, Array]] = []  # each with its position
+    filled = 0
 
     def window() -> Window:
-        start, end = round(first / rate, 3), round(last / rate, 3)
-        return Window(Instance("speech", None, start, end, rows.between(start, end)), np.concatenate(pieces))
+        spans = [Span(first / rate, (first + len(piece)) / rate) for first, piece in pieces]
+        start, end = round(spans[0].start, 3), round(spans[-1].end, 3)
+        instance = Instance("speech", None, start, end, rows.between(start, end))
+        return Window(instance, np.concatenate([piece for _, piece in pieces]), spans)
 
     for position, samples in _heard_samples(interview, rate):
         while len(samples):
             piece, samples = samples[: size - filled], samples[size - filled :]
-            first = first if pieces else position
-            last = position = position + len(piece)
-            pieces.append(piece)
+            pieces.append((position, piece))
+            position += len(piece)
             filled += len(piece)
             if filled == size:
                 yield window()

@@ -1,7 +1,9 @@
 """What one pass over a recording shows: its length, level, clipping and identity."""
 
 import hashlib
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +11,12 @@ import numpy as np
 
 from lowtone.errors import InputError
 from lowtone.progress import progress
-from lowtone.readers.audio.decoders import Samples, decode
-from lowtone.readers.audio.stream import to_mono
+from lowtone.readers import limits
+from lowtone.readers.audio.decoders import Samples
+from lowtone.readers.audio.held import in_one_pass, shelf_with_room
+from lowtone.readers.audio.stream import decode_and_hold, to_mono
+from lowtone.storage import file_digest
+from lowtone.storage.cache import cached_arrays
 
 FRAME_SECONDS = 0.1
 _FULL_SCALE = 0.999
@@ -35,19 +41,69 @@ class SoundFacts:
 
 
 def measure_all(sources: Iterable[Source]) -> dict[Source, SoundFacts | str]:
-    """Each source's facts, or why it cannot be read."""
+    """Each source's facts, or why it cannot be read.
+
+    Commands that score or train find them in the cache, so that a second run decodes nothing. `check` always listens.
+    """
     jobs = list(dict.fromkeys(sources))
-    outcomes: Iterable[SoundFacts | str] = (_attempt(*job) for job in jobs)
+    outcomes = _through_cache(jobs) if jobs and in_one_pass() else {}
+    outcomes |= _measured([job for job in jobs if job not in outcomes])
+    return outcomes
+
+
+def _through_cache(jobs: Sequence[Source]) -> dict[Source, SoundFacts | str]:
+    """It leaves out the files that could not be read before, as the reason is not kept."""
+    keys = {}
+    for path, channel in progress(jobs, "Reading recordings", unit="file"):
+        with suppress(InputError, OSError):
+            limits.require_file(path, limits.MAX_MEDIA_BYTES)
+            keys[path, channel] = f"{file_digest(path)} {channel}"
+    readable, outcomes = list(keys), {}
+
+    def compute(missing: list[int]) -> Iterator[dict[int, Samples]]:
+        for index, (job, outcome) in zip(missing, _measured([readable[index] for index in missing]), strict=True):
+            outcomes[job] = outcome
+            yield {index: np.zeros(0, np.float32) if isinstance(outcome, str) else _packed(outcome)}
+
+    arrays = cached_arrays("sound facts 1", list(keys.values()), compute)
+    return {job: _unpacked(job[0], array) for job, array in zip(readable, arrays, strict=True) if len(array)} | outcomes
+
+
+def _packed(facts: SoundFacts) -> Samples:
+    """The length of a description, its bytes, and then the levels."""
+    described = json.dumps({name: value for name, value in vars(facts).items() if name not in ("path", "levels")})
+    return np.concatenate([[len(described)], list(described.encode()), facts.levels], dtype=np.float32)
+
+
+def _unpacked(path: Path, array: Samples) -> SoundFacts:
+    described, levels = np.split(array[1:], [int(array[0])])
+    fields = json.loads(described.astype(np.uint8).tobytes())
+    return SoundFacts(**fields | {"path": path, "levels": levels, "faults": tuple(fields["faults"])})
+
+
+def _measured(jobs: Sequence[Source]) -> Iterator[tuple[Source, SoundFacts | str]]:
+    if jobs:
+        yield from zip(
+            jobs, progress(_outcomes(jobs), "Checking recordings", total=len(jobs), unit="file"), strict=True
+        )
+
+
+def _outcomes(jobs: Sequence[Source]) -> Iterator[SoundFacts | str]:
+    """Sound that can be held is decoded in this process, which will need it."""
+    done = 0
+    while done < len(jobs) and shelf_with_room():
+        yield _attempt(*jobs[done])
+        done += 1
+    jobs = jobs[done:]
     compressed = [path.stat().st_size for path, _ in jobs if path.suffix.lower() != ".wav" and path.is_file()]
     if len(compressed) > 1 and sum(compressed) > _WORTH_WORKERS_BYTES:
         # Processes: threads would hand Python's lock back and forth for each packet, which is slower than one thread.
         from joblib import Parallel, cpu_count, delayed
 
         workers = Parallel(min(cpu_count(), len(compressed), _MOST_WORKERS), return_as="generator", max_nbytes=None)
-        outcomes = workers(delayed(_attempt)(path.absolute(), channel) for path, channel in jobs)
-    if jobs:
-        outcomes = progress(outcomes, "Checking recordings", total=len(jobs), unit="file")
-    return dict(zip(jobs, outcomes, strict=True))
+        yield from workers(delayed(_attempt)(path.absolute(), channel) for path, channel in jobs)
+    else:
+        yield from (_attempt(*job) for job in jobs)
 
 
 def _attempt(path: Path, channel: int | None) -> SoundFacts | str:
@@ -62,7 +118,7 @@ def measure(path: Path, channel: int | None) -> SoundFacts:
     powers = []
     rest = np.zeros(0, np.float32)
     samples = clipped = 0
-    with decode(path) as sound:
+    with decode_and_hold(path, channel) as sound:
         size = round(sound.rate * FRAME_SECONDS)
         for block in sound.blocks:
             mono = to_mono(block, channel, path)

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lowtone.readers.audio.stream import stream_channels
+from lowtone.readers.audio.stream import distinct_channels
 from lowtone.speech.activity import runs
-from lowtone.speech.track import CELL_SECONDS, FileSource, Track, listen
+from lowtone.speech.track import CELL_SECONDS, Track, listen_to
 
 # How much louder a speaker's own channel must be. One person who turns between two microphones stays below it.
 _LEAD_DECIBELS, _LEAD_IF_NAMED = 8.0, 3.0
 _CLEAR_SHARE, _LEAST_SHARE, _LEAST_SECONDS = 0.7, 0.02, 1.0
-_SAME_SOUND = 0.01  # the channels' differences, as a share of the power
 
 
 def speaker_channels(paths: Sequence[Path], *, named: bool) -> dict[int, Track]:
@@ -21,10 +20,10 @@ def speaker_channels(paths: Sequence[Path], *, named: bool) -> dict[int, Track]:
 
     `named` says that the user named the participant's channel, so less proof is needed.
     """
-    count = _distinct_channels(paths)
+    count = distinct_channels(paths)
     if count < 2:
         return {}
-    tracks = [listen(FileSource(paths, channel)) for channel in range(count)]
+    tracks = [listen_to(paths, channel) for channel in range(count)]
     speech = np.stack([track.speech for track in tracks])
     if not speech.any():
         return {}
@@ -49,16 +48,3 @@ def speaker_channels(paths: Sequence[Path], *, named: bool) -> dict[int, Track]:
 
 def channel_name(channel: int) -> str:
     return f"Channel {channel + 1}"
-
-
-def _distinct_channels(paths: Sequence[Path]) -> int:
-    """The channels that all the files have; 1 where they carry the same sound, as in most stereo files."""
-    counts, power, difference = set(), 0.0, 0.0
-    for path in paths:
-        for _, block in stream_channels(path):
-            if len(block) == 1:
-                return 1
-            counts.add(len(block))
-            power += float(np.square(block).sum())
-            difference += float(np.square(block[1:] - block[0]).sum())
-    return min(counts) if difference > _SAME_SOUND * power else 1
