@@ -5,12 +5,13 @@ import shutil
 from dataclasses import replace
 
 import pytest
+import torch
 from small_models import DEMO, UNSEEN, demo_model, demo_study, small_settings
 
 import lowtone
 from lowtone.models.registry import MODELS
 from lowtone.study import Interview, Study
-from lowtone.training.device import choose_device, has_fast_bfloat16
+from lowtone.training.device import choose_device, product_dtype
 
 CASES = {name: (name, {}) for name in MODELS} | {"speech-ridge": ("ridge", {"modality": "speech"})}
 
@@ -63,9 +64,12 @@ def test_training_repeats_and_ignores_test_labels_and_row_order(name):
     assert again.assess(UNSEEN).score == pytest.approx(demo_model(name).assess(UNSEEN).score, abs=1e-5)
 
 
-@pytest.mark.skipif(not has_fast_bfloat16(choose_device()), reason="this computer has no bfloat16")
+@pytest.mark.parametrize("precision", ["", "int8"], ids=["bfloat16", "int8"])
 @pytest.mark.parametrize("name", ["auto", "dual-encoder-mhim"])  # Paper A always scores in float32
-def test_bfloat16_moves_no_score_by_one_per_cent_of_the_scale(name, tmp_path, monkeypatch):
+def test_short_numbers_move_no_score_by_one_per_cent_of_the_scale(name, precision, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOWTONE_PRECISION", precision)
+    if product_dtype(choose_device()) != (torch.int8 if precision else torch.bfloat16):
+        pytest.skip("this computer has no such products")
     study = Study(tuple(interview for interview in demo_study().interviews if interview.split == "test")[:4])
     demo_model(name).save(tmp_path / "model")
 
@@ -73,7 +77,7 @@ def test_bfloat16_moves_no_score_by_one_per_cent_of_the_scale(name, tmp_path, mo
         monkeypatch.setenv("LOWTONE_PRECISION", precision)
         return [each.score for each in lowtone.load_model(tmp_path / "model").assess_study(study).assessments]
 
-    fast, exact = scores(""), scores("float32")
+    fast, exact = scores(precision), scores("float32")
     assert fast != exact
     assert len(exact) == 4
     assert fast == pytest.approx(exact, abs=0.24)

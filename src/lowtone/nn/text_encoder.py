@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lowtone.nn.frozen_linear import FrozenLinear
+from lowtone.nn.eight_bit_linear import Linear, frozen_linear
 from lowtone.nn.text_attention import AllAtOnce, ByLength
 
 
@@ -56,21 +56,22 @@ FAMILIES = {
 
 @dataclass(frozen=True)
 class _Layer:
-    query_key_value: FrozenLinear
-    mix: FrozenLinear
+    query_key_value: Linear
+    mix: Linear
     first_norm: Callable[[Tensor], Tensor]
-    widen: FrozenLinear
-    narrow: FrozenLinear
+    widen: Linear
+    narrow: Linear
     second_norm: Callable[[Tensor], Tensor]
 
 
 class TextEncoder:
-    """Built from a Hugging Face `config.json` and the weights as published."""
+    """Built from a Hugging Face `config.json` and the weights as published. With `torch.int8` it has no gradient."""
 
     def __init__(
         self, config: Mapping[str, Any], weights: Mapping[str, Tensor], device: torch.device, dtype: torch.dtype
     ) -> None:
-        names = FAMILIES[config["model_type"]]
+        names, linear = FAMILIES[config["model_type"]], partial(frozen_linear, eight_bit=dtype == torch.int8)
+        dtype = torch.float32 if dtype == torch.int8 else dtype
         anchor = "embeddings.word_embeddings.weight"
         root = next((name for name in weights if name.endswith(anchor)), "").removesuffix(anchor)
         weights = {
@@ -88,11 +89,11 @@ class TextEncoder:
         def layer(at: str) -> _Layer:
             matrices, biases = zip(*(both(f"{at}.{name}") for name in names.query_key_value), strict=True)
             return _Layer(
-                FrozenLinear(torch.cat(matrices), torch.cat(biases)),
-                FrozenLinear(*both(f"{at}.{names.mix}")),
+                linear(torch.cat(matrices), torch.cat(biases)),
+                linear(*both(f"{at}.{names.mix}")),
                 norm(f"{at}.{names.first_norm}"),
-                FrozenLinear(*both(f"{at}.{names.widen}"), gelu=True),
-                FrozenLinear(*both(f"{at}.{names.narrow}")),
+                linear(*both(f"{at}.{names.widen}"), gelu=True),
+                linear(*both(f"{at}.{names.narrow}")),
                 norm(f"{at}.{names.second_norm}"),
             )
 

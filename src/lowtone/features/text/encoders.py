@@ -21,7 +21,7 @@ from lowtone.pretrained import FIRST_FORMAT, Snapshot, public_name, resolve
 from lowtone.progress import log, progress
 from lowtone.storage import digest, file_digest
 from lowtone.storage.cache import cached_arrays
-from lowtone.training.device import choose_device, frozen_dtype
+from lowtone.training.device import choose_device, frozen_dtype, product_dtype
 
 _TEXTS_PER_SAVE = 1024
 _TOKENS_ON_A_PROCESSOR = 1536  # in a batch: few enough for a layer's activations to stay in the cache
@@ -222,18 +222,20 @@ def two_layer_vectors(encoder: Encoder, texts: Sequence[str]) -> Array:
     return unit_length(vectors.reshape(len(texts), 2, encoder.width)).reshape(vectors.shape)
 
 
-def load_encoder(name: str, revision: str | None = None, adapter: Path | None = None) -> Encoder:
+def load_encoder(
+    name: str, revision: str | None = None, adapter: Path | None = None, *, tunable: bool = False
+) -> Encoder:
     """A text encoder of any family that sentence-transformers loads.
 
     Args:
         name: A name on the model hub, or a folder.
         revision: That of an earlier encoder, to get the very same one.
         adapter: A safetensors file of updates to the weights; see `pretrained.adapted`.
+        tunable: Whether it will be given a prefix, whose gradients cannot pass through 8-bit products.
     """
     device, first_format = choose_device(), (revision or "").endswith(FIRST_FORMAT)
-    return _load_encoder(
-        public_name(name), resolve(name, revision), device, frozen_dtype(device), adapter, first_format
-    )
+    dtype = frozen_dtype(device) if tunable or first_format else product_dtype(device)
+    return _load_encoder(public_name(name), resolve(name, revision), device, dtype, adapter, first_format)
 
 
 _load_encoder = lru_cache(maxsize=6)(Encoder)

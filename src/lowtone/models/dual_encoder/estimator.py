@@ -151,7 +151,10 @@ class _AttentionEstimator(Estimator[S]):
         facts = state.facts
         self._mean, self._spread, self._languages = facts["mean"], facts["spread"], facts["languages"]
         self._masks = facts["masks"]
-        self._encoders = [load_encoder(name, state.encoders[name]) for name in facts["encoders"]]
+        self._encoders = [
+            load_encoder(name, state.encoders[name], tunable=number > 0)
+            for number, name in enumerate(facts["encoders"])
+        ]
         tensors = {_present_name(name): torch.tensor(value) for name, value in state.tensors.items()}
         if isinstance(self.settings, DualSettings):
             self._prefix = tensors.pop("prefix").to(choose_device())
@@ -162,7 +165,8 @@ class _AttentionEstimator(Estimator[S]):
         self._languages = languages
         self._encoders = [load_encoder(self.settings.sentence_encoder or default_encoder("sentence", languages))]
         if isinstance(self.settings, DualSettings):
-            self._encoders.append(load_encoder(self.settings.prefix_encoder or default_encoder("prefix", languages)))
+            name = self.settings.prefix_encoder or default_encoder("prefix", languages)
+            self._encoders.append(load_encoder(name, tunable=True))
 
     def _tune_prefix(self, task: Task, texts: list[list[str]], settings: DualSettings) -> list[tuple[float, float]]:
         torch.manual_seed(task.seed)
