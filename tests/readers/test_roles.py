@@ -163,6 +163,14 @@ def test_real_conversations_with_names_hidden(pack, name):
     assert outcomes["wrong"] <= 0.01 * len(interviews)
 
 
+def test_in_a_chat_the_one_who_asks_is_not_taken_for_the_interviewer():
+    asks = [Turn("Ann", "Do you have a garden?"), Turn("Ben", "I do."), Turn("Ann", "What grows there?")]
+    tells = [Turn("Ben", "I have roses."), Turn("Ann", "I have been too low to tend my own.")] * 5
+    assert "not clear who the participant is" in assign_roles([*asks, *tells]).refusal
+    listens = [Turn("Ben", "I have roses."), Turn("Ann", "That sounds nice.")] * 5
+    assert participants([*asks, *listens]) == {"Ben"}
+
+
 @pytest.mark.parametrize("name", ["", "Dr Ito", "Participant"])
 def test_questions_and_answers_under_one_name_are_split_where_they_take_turns(name):
     roles = assign_roles(talk(name, name, times=4))

@@ -60,24 +60,35 @@ _TELLING_CHARACTERS = 50_000  # of each speaker
 _MOST_QUESTIONS_A_ROW = 4
 _RATIO = 2  # of the two counts of questions
 _LEAD = 2  # in standard deviations of a fair coin's count
-_CONFIRMING_GAP, _CONTRADICTING_GAP = 0.3, -0.15  # in `_self_reference`
+_CONFIRMING_GAP, _CONTRADICTING_GAP = 0.3, -0.15  # in the share of `I`
+_CHATTING_LEAN, _FEWEST_OWN, _AS_OFTEN = 0.4, 4, 2 / 3  # the share of `I`, its count, and that over the other's
+_ASKING_SHARE = 1 / 3  # of a speaker's rows
 
 
 def find_participant(turns: Sequence[Turn], speakers: Sequence[str]) -> str | None:
     """The one speaker whom all the others question; None where that is not clear.
 
     An interviewer asks clearly more. Asking at least as much is enough where the talk is plainly about the other.
+    Someone who asks now and then, and tells of themselves as the other does, is in a chat: either may be the participant.
     """
-    asked, lean = count_questions(turns), _self_reference(turns)
+    asked, pronouns = count_questions(turns), _pronoun_counts(turns)
+    rows = Counter(turn.speaker for turn in turns)
+    # `I` as a share of `I` and `you`. Two of each are added, so that a few words move the share little.
+    lean = {speaker: (own + 2) / (own + other + 4) for speaker, (own, other) in pronouns.items()}
+
+    def chats(one: str, other: str) -> bool:
+        tells = lean[one] > _CHATTING_LEAN and pronouns[one][0] >= max(_FEWEST_OWN, _AS_OFTEN * pronouns[other][0])
+        return tells and asked[one] < _ASKING_SHARE * rows[one]
 
     def interviews(one: str, other: str) -> bool:
+        if lean and chats(one, other):
+            return False
         gap = lean[other] - lean[one] if lean else 0
         if gap >= _CONFIRMING_GAP:
             return asked[one] >= max(asked[other], 1)
         return gap > _CONTRADICTING_GAP and _clearly_more(asked[one], asked[other])
 
     # A stray row that a service gave to a second speaker answers nobody.
-    rows = Counter(turn.speaker for turn in turns)
     answering = (name for name in speakers if rows[name] * _MOST_QUESTIONS_A_ROW >= asked.total() - asked[name])
     return next((name for name in answering if all(interviews(o, name) for o in speakers if o != name)), None)
 
@@ -172,8 +183,8 @@ def _clearly_more(more: int, fewer: int) -> bool:
     return more >= _RATIO * fewer and more - fewer >= _LEAD * math.sqrt(more + fewer)
 
 
-def _self_reference(turns: Sequence[Turn]) -> dict[str, float]:
-    """For each speaker, `I` as a share of `I` and `you`. Empty where no listed language has both in the text."""
+def _pronoun_counts(turns: Sequence[Turn]) -> dict[str, tuple[int, int]]:
+    """For each speaker, how often they say `I` and `you`. Empty where no listed language has both in the text."""
     said = defaultdict(list)
     for turn in turns:
         said[turn.speaker].append(turn.text.casefold())
@@ -182,5 +193,4 @@ def _self_reference(turns: Sequence[Turn]) -> dict[str, float]:
     hits = [min(len(pattern.findall(sample)) for pattern in language) for language in _PRONOUNS]
     first, second = _PRONOUNS[hits.index(max(hits))]
     counts = {speaker: (len(first.findall(text)), len(second.findall(text))) for speaker, text in texts.items()}
-    # Two of each are added, so that a few words move the share little.
-    return {speaker: (own + 2) / (own + other + 4) for speaker, (own, other) in counts.items() if max(hits) > 1}
+    return counts if max(hits) > 1 else {}
