@@ -164,7 +164,7 @@ def test_real_conversations_with_names_hidden(pack, name):
 
 
 def test_in_a_chat_the_one_who_asks_is_not_taken_for_the_interviewer():
-    asks = [Turn("Ann", "Do you have a garden?"), Turn("Ben", "I do."), Turn("Ann", "What grows there?")]
+    asks = [Turn("Ann", "Do you have a garden?"), Turn("Ben", "I do."), Turn("Ann", "What do you grow?")]
     tells = [Turn("Ben", "I have roses."), Turn("Ann", "I have been too low to tend my own.")] * 5
     assert "not clear who the participant is" in assign_roles([*asks, *tells]).refusal
     listens = [Turn("Ben", "I have roses."), Turn("Ann", "That sounds nice.")] * 5

@@ -32,6 +32,7 @@ def command(
     from lowtone.errors import UsageError
     from lowtone.models.model import load_model
     from lowtone.readers import load_inputs
+    from lowtone.readers.audio.held import one_pass
     from lowtone.report import refuse_to_replace_reports, write_interview_reports
     from lowtone.report.interview.outcome import outcomes_of
     from lowtone.storage import refuse_to_replace, write_text
@@ -45,20 +46,21 @@ def command(
     if report:
         refuse_to_replace_reports(report, overwrite=overwrite)
     trained = load_model(model)
-    predictions = trained.assess_study(load_inputs(inputs, reading), reading)
-    study = predictions.study
-    outcomes = outcomes_of(study, predictions.assessments, trained.card)
-    if as_json:
-        show_json(predictions.to_json())
-        if trained.card.caveat:
-            notice(f"About this model: {trained.card.caveat}")
-    else:
-        show_outcomes(outcomes, trained.card)
-    if report:
-        page = write_interview_reports(
-            study, predictions.assessments, trained.card, report, anonymous=anonymous, overwrite=overwrite
-        )
-        notice(f"Open {page}")
+    with one_pass():  # the reports hold the sound too
+        predictions = trained.assess_study(load_inputs(inputs, reading), reading)
+        study = predictions.study
+        outcomes = outcomes_of(study, predictions.assessments, trained.card)
+        if as_json:
+            show_json(predictions.to_json())
+            if trained.card.caveat:
+                notice(f"About this model: {trained.card.caveat}")
+        else:
+            show_outcomes(outcomes, trained.card)
+        if report:
+            page = write_interview_reports(
+                study, predictions.assessments, trained.card, report, anonymous=anonymous, overwrite=overwrite
+            )
+            notice(f"Open {page}")
     if csv:  # after the reports, since it may go into their folder
         sources = [file for interview in study.interviews for file in interview.files]
         write_text(csv, predictions.to_csv(), overwrite=overwrite, sources=sources)

@@ -17,6 +17,7 @@ from lowtone.models.target import TargetModel
 from lowtone.preparation import prepare_study
 from lowtone.progress import log, progress
 from lowtone.readers import ReadOptions
+from lowtone.readers.audio.held import one_pass
 from lowtone.readers.studies.objects import InterviewLike, StudyLike, as_study, one_interview
 from lowtone.results.assessment import Assessment
 from lowtone.results.card import ModelCard
@@ -63,6 +64,7 @@ class Model:
             log.warning(f"{problem.severity}: {problem}")
         return next(assessment for assessment in assessments if assessment.target == target)
 
+    @one_pass()
     def assess_study(
         self, study: StudyLike, options: ReadOptions | None = None, keep: Path | None = None
     ) -> Predictions:

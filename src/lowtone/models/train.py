@@ -16,6 +16,7 @@ from lowtone.preparation import prepare_labelled
 from lowtone.pretrained import public_name
 from lowtone.progress import log
 from lowtone.readers import ReadOptions, load_study
+from lowtone.readers.audio.held import one_pass
 from lowtone.readers.studies.objects import StudyLike, as_study
 from lowtone.results.card import ModelCard
 from lowtone.storage import digest
@@ -25,6 +26,7 @@ from lowtone.study.labels import Labels
 from lowtone.study.splits import lasting_splits
 
 
+@one_pass()
 def train(
     study: StudyLike,
     target: str | Sequence[str],

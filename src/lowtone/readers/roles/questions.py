@@ -69,7 +69,7 @@ def find_participant(turns: Sequence[Turn], speakers: Sequence[str]) -> str | No
     """The one speaker whom all the others question; None where that is not clear.
 
     An interviewer asks clearly more. Asking at least as much is enough where the talk is plainly about the other.
-    Someone who asks now and then, and tells of themselves as the other does, is in a chat: either may be the participant.
+    Someone who asks now and then, and tells of themselves as the other does, is in a chat, and may be either.
     """
     asked, pronouns = count_questions(turns), _pronoun_counts(turns)
     rows = Counter(turn.speaker for turn in turns)
