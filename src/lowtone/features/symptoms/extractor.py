@@ -7,11 +7,13 @@ from itertools import compress
 import numpy as np
 
 from lowtone.features.extractor import Features, ViewKind
+from lowtone.features.instance import Array
 from lowtone.features.symptoms.reader import SymptomReader
+from lowtone.features.symptoms.readings import Reading, read_interviews
 from lowtone.features.text.encoders import Encoder, two_layer_vectors
 from lowtone.features.text.extractor import TextExtractor
 from lowtone.features.text.questions import ScriptedQuestions, common_questions
-from lowtone.features.text.sentences import by_interview, split_sentences
+from lowtone.features.text.sentences import by_interview
 from lowtone.storage.state import State
 from lowtone.study import Interview
 
@@ -19,18 +21,26 @@ from lowtone.study import Interview
 class SymptomExtractor(TextExtractor):
     """Its views: each encoder over all sentences, each again over the relevant ones, the symptoms, and severity.
 
+    With `skims`, the reader's small encoder alone stands for all sentences, so the large ones never read small talk.
     Only the reader sees a question, to tell what a reply means. No encoder's view holds the interviewer's words.
     """
 
-    def __init__(self, encoders: Sequence[Encoder], language: str, reader: SymptomReader) -> None:
+    def __init__(
+        self, encoders: Sequence[Encoder], language: str, reader: SymptomReader, *, skims: bool = False
+    ) -> None:
         super().__init__(encoders, language)
-        self._reader = reader
+        self._reader, self.gist = reader, reader.skimmer if skims else None
         self.standardised = [False] * len(self.kinds)
 
     @property
     def kinds(self) -> Sequence[ViewKind]:
-        each: list[ViewKind] = ["whole", "relevant"]
-        return [*(kind for kind in each for _ in self._encoders), "relevant", "severity"]
+        whole: list[ViewKind] = ["whole"] * (1 if self.gist else len(self._encoders))
+        relevant: list[ViewKind] = ["relevant"] * len(self._encoders)
+        return [*whole, *relevant, "relevant", "severity"]
+
+    @property
+    def _first_width(self) -> int:
+        return self.gist.width if self.gist else super()._first_width
 
     def account(self) -> str:
         which = "all" if self.reads_all else "the relevant ones"
@@ -46,7 +56,7 @@ class SymptomExtractor(TextExtractor):
 
     def store(self, state: State) -> None:
         super().store(state)
-        state.facts["reader"] = self._reader.name
+        state.facts["reader"], state.facts["skims"] = self._reader.name, bool(self.gist)
         state.encoders |= self._reader.encoders
 
     def _finish(self, interview: Interview, features: Features) -> Features:
@@ -56,27 +66,38 @@ class SymptomExtractor(TextExtractor):
         # The views that are fitted freely leave out replies, or they would learn who was asked what. Only the
         # embeddings of answers to scripted questions stay, which are measured from their question's average answer.
         alone = found.relevance * ~found.reply
-        scripted = self._scripted.asked_on_topic(interview, features) if self._scripted else False
+        scripted = self._scripted.asked_on_topic(interview, features.instances) if self._scripted else False
         symptoms = np.column_stack([found.topics * found.reports * found.level.clip(0)[:, None], found.level])
+        whole = features.views[count:] if self.gist else features.views
         return replace(
             features,
-            views=[*features.views, *features.views, symptoms, found.severity[:, None]],
+            views=[*whole, *features.views[:count], symptoms, found.severity[:, None]],
             weights=np.column_stack(
-                [*[sizes] * count, *[np.where(scripted, sizes, alone)] * count, alone, found.relevance]
+                [*[sizes] * len(whole), *[np.where(scripted, sizes, alone)] * count, alone, found.relevance]
             ),
         )
 
     def _read_together(self, interviews: Sequence[Interview]) -> Iterator[Features | None]:
-        sentences = [split_sentences(interview, self._language) for interview in interviews]
+        """The views of the encoders, and then that of the gist."""
+        readings = read_interviews(self._reader, interviews, self._language)
+        sentences = [reading.sentences for reading in readings]
         texts = [sentence.text for own in sentences for sentence in own]
-        found = self._reader.read_sentences([sentence for own in sentences for sentence in own])
-        needed = found.counts | bool(self.reads_all or self._scripted)
-        plain = self._reader.plain(list(compress(texts, needed))) if self._encoders else []
-        views = [np.zeros((len(texts), 2 * encoder.width), np.float32) for encoder in self._encoders]
-        for view, encoder in zip(views, self._encoders, strict=True):
-            view[needed] = two_layer_vectors(encoder, plain)
-        for own, rows in zip(sentences, by_interview(sentences), strict=True):
+        relevant = np.concatenate(list(map(self._relevant, interviews, readings)))
+        needed = relevant | self.reads_all
+        views = [self._vectors(encoder, texts, relevant if self.gist else needed) for encoder in self._encoders]
+        views += [self._vectors(self.gist, texts, needed)] if self.gist else []
+        for (own, found), rows in zip(readings, by_interview(sentences), strict=True):
             instances, sizes = [each.instance for each in own], np.array([each.share for each in own])
             amount = len("".join(texts[rows]).encode())
-            features = Features(instances, sizes, [view[rows] for view in views], amount, findings=found[rows])
-            yield features if own else None
+            yield Features(instances, sizes, [view[rows] for view in views], amount, findings=found) if own else None
+
+    def _relevant(self, interview: Interview, reading: Reading) -> Array:
+        instances = [sentence.instance for sentence in reading.sentences]
+        return reading.findings.counts | (
+            self._scripted.asked_on_topic(interview, instances) if self._scripted else False
+        )
+
+    def _vectors(self, encoder: Encoder, texts: Sequence[str], needed: Array) -> Array:
+        vectors = np.zeros((len(texts), 2 * encoder.width), np.float32)
+        vectors[needed] = two_layer_vectors(encoder, self._reader.plain(list(compress(texts, needed))))
+        return vectors

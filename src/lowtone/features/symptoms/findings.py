@@ -10,7 +10,7 @@ from lowtone.results.assessment import SYMPTOMS, Symptom
 
 DEATH = list(SYMPTOMS).index("death")  # its column
 
-_COUNTS = 0.4  # the chance from which a sentence is taken to bear on the speaker
+COUNTS = 0.4  # the chance from which a sentence is taken to bear on the speaker
 _ALSO = 0.35  # the chance from which a second topic is named
 _LEAST_WEIGHT, _LITTLE_WEIGHT = 0.1, 1.0
 _CLEAR = 1.5  # a level
@@ -44,7 +44,7 @@ class Findings:
 
     @property
     def counts(self) -> Array:
-        return self.own > _COUNTS
+        return self.own > COUNTS
 
     @property
     def severity(self) -> Array:

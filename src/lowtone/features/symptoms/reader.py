@@ -1,7 +1,8 @@
 """What each sentence, read with the question that it answers, says of the speaker's own present state.
 
-Two opinions must agree. A small tuned encoder follows the grammar: who, when, and whether it is denied. Linear heads on
-a frozen sentence encoder know far more wordings, and see only the sentences that the first has not ruled out.
+A very small encoder skims every sentence and sets plain small talk aside. On the rest, two opinions must agree. A
+tuned encoder follows the grammar: who, when, and whether it is denied. Linear heads on a frozen sentence encoder know
+far more wordings, and see only the sentences that the first has not ruled out.
 """
 
 import re
@@ -15,9 +16,10 @@ from safetensors import safe_open
 
 from lowtone.errors import InputError
 from lowtone.features.instance import Array
-from lowtone.features.symptoms.findings import DEATH, WORTH_READING, Findings
+from lowtone.features.symptoms.findings import COUNTS, DEATH, WORTH_READING, Findings
 from lowtone.features.symptoms.wording import names_harm, plain_words
 from lowtone.features.text.encoders import Encoder, load_encoder, two_layer_vectors
+from lowtone.features.text.packed_runtime import Text
 from lowtone.features.text.sentences import Sentence
 from lowtone.results.assessment import SYMPTOMS
 
@@ -33,25 +35,33 @@ LEVELS = (-1.0, 0.0, 1.0, 2.0, 3.0)  # well, denied, mild, clear, severe
 OUTPUTS = {"kind": 6, "topic": len(SYMPTOMS), "reported": len(SYMPTOMS), "level": len(LEVELS), "risk": 1}
 # Whether it is about the speaker's state; asks about the hearer's; needs its question; its level, risk and topics.
 FROZEN_OUTPUTS = ("about", "asks", "reply", "level", "risk", *SYMPTOMS)
+# Whether it bears on the speaker's state or asks about the hearer's, and whether it is about suicide or self-harm.
+SKIMMED_OUTPUTS = ("bears", "risk")
 
+# What skimming lets through. A sentence that it stops is never listed for reading, so the bars are low.
+_MAY_BEAR, _MAY_BE_RISK, _MAY_INQUIRE = 0.25, 0.08, 0.15
 _RULED_OUT, _NO_RISK, _SURE = 0.1, 0.01, 0.9
 _MAY_REPLY, _REPLY = 0.05, 0.35
 _MAY_ASK = 0.25  # below it, the other speaker's words are a remark, however much they are about symptoms
 _CLEARLY_ASKS = 0.7  # from here on, all questions weigh the same
-_MAY_BE_DEATH = -1.0
+_MAY_BE_DEATH, _NEVER = -1.0, -30.0  # logits
 _CONTRAST = re.compile(r" (?:but|(?:al)?though|whereas|aber|pero|mais) ")
 _RISK_BY_GRAMMAR = 0.2  # the tuned encoder's say, which is surer of itself than it should be
 _SHARPNESS = 4  # so that many doubtful sentences do not outweigh a few sure ones
 
 
 class SymptomReader:
-    """From a folder with `tuned.safetensors` and `frozen.safetensors`, each of which names its encoder."""
+    """From a folder with `tuned`, `frozen` and perhaps `skim.safetensors`, each of which names its encoder."""
 
     def __init__(self, folder: Path) -> None:
         self.name = folder.name
         self._tuned, self._tuned_head = _open(folder / "tuned.safetensors", adapts=True)
         self._frozen, self._frozen_head = _open(folder / "frozen.safetensors", adapts=False)
-        self.encoders = {encoder.name: encoder.revision for encoder in (self._tuned, self._frozen)}
+        skim = folder / "skim.safetensors"
+        self.skimmer: Encoder | None = None
+        if skim.exists():
+            self.skimmer, self._skim_head = _open(skim, adapts=False)
+        self.encoders = {each.name: each.revision for each in (self._tuned, self._frozen, self.skimmer) if each}
 
     def plain(self, texts: Sequence[str]) -> list[str]:
         return [text and plain_words(text, english=self.name != MULTILINGUAL) for text in texts]
@@ -73,32 +83,31 @@ class SymptomReader:
 
     def _read_plain(self, said: Sequence[str], asked: Sequence[str]) -> Findings:
         spoke, was_asked = (np.array(list(map(bool, own)), bool) for own in (said, asked))
-        logits = self._tuned_head(
-            self._tuned.embed([(q, a) if q and a else a for q, a in zip(asked, said, strict=True)])
-        )
-        first = _split(logits)
-        own_with_question = _softmax(first["kind"])[:, 0]
-        open_ = spoke & ((own_with_question > _RULED_OUT) | (_logistic(first["risk"][:, 0]) > _NO_RISK))
-        answer = self._second_opinion(said, open_)
+        named = np.array(list(map(names_harm, said)), bool)
+        promising, inquires = self._skim(said, asked)
+        logits = self._first_opinion(said, spoke & (promising | inquires | named))
+        heard = spoke & (inquires | _is_open(logits, COUNTS))
+        answer = self._second_opinion(said, heard)
         needs_question, stands_alone = _logistic(answer["reply"]), _logistic(answer["about"]) > _SURE
-        question = self._second_opinion(asked, open_ & was_asked & (needs_question > _MAY_REPLY))
+        may_reply = heard & was_asked & (needs_question > _MAY_REPLY)
+        paired = self._first_opinion(list(zip(asked, said, strict=True)), may_reply)
+        open_ = heard & _is_open(np.where(may_reply[:, None], paired, logits), _RULED_OUT)
+        question = self._second_opinion(asked, open_ & may_reply)
         asks = _logistic(question["asks"])
         # "Good enough, unless the day is busy" is a reply too, where the question is plainly about the hearer.
-        plainly = (asks > _SURE) & (own_with_question > _SURE) & ~stands_alone
-        # Only a reply takes its meaning from the question. Any other sentence is read again, alone.
-        reply = open_ & was_asked & (needs_question > np.where(plainly, _MAY_REPLY, _REPLY))
-        alone = open_ & was_asked & ~reply
-        logits[alone] = self._tuned_head(self._tuned.embed(list(compress(said, alone))))
+        plainly = (asks > _SURE) & (_own(paired) > _SURE) & ~stands_alone
+        # Only a reply takes its meaning from the question.
+        reply = open_ & may_reply & (plainly | (needs_question > _REPLY))
+        logits[reply] = paired[reply]
         tuned = _split(logits)
 
-        own, level = open_ * _softmax(tuned["kind"])[:, 0], _softmax(tuned["level"]) @ LEVELS
+        own, level = open_ * _own(logits), _softmax(tuned["level"]) @ LEVELS
         if self.name == MULTILINGUAL:  # it hears a bare no more often than a bare yes, which would bias scores down
             own = own * ~reply
         asks = np.where(asks > _MAY_ASK, np.maximum(asks, _logistic(question["about"])), asks)
         about = np.maximum(_logistic(answer["about"]), reply * (asks / _CLEARLY_ASKS).clip(0, 1))
         risk = np.where(reply, np.maximum(answer["risk"], question["risk"]), answer["risk"])
         risk = open_ * _logistic(_RISK_BY_GRAMMAR * tuned["risk"][:, 0] + risk)
-        named = np.array(list(map(names_harm, said)), bool)
         second = np.column_stack([np.where(reply, np.maximum(answer[t], question[t]), answer[t]) for t in SYMPTOMS])
         topics = _logistic((tuned["topic"] + second) / 2)
         # Thoughts of death are reported only by a sentence that is also listed for reading.
@@ -114,6 +123,21 @@ class SymptomReader:
             risk=np.maximum(risk, named),
         )
         return replace(found, relevance=found.relevance * found.counts)
+
+    def _skim(self, said: Sequence[str], asked: Sequence[str]) -> tuple[Array, Array]:
+        """Which sentences may matter by their own words, and which follow a question that may make them matter."""
+        was_asked = np.array(list(map(bool, asked)), bool)
+        if not self.skimmer:
+            return np.ones(len(said), bool), was_asked
+        chances = _logistic(self._skim_head(two_layer_vectors(self.skimmer, [*said, *asked])))
+        (bears, risk), (inquires, _) = (part.T for part in np.split(chances, 2))
+        harm = np.array(list(map(names_harm, asked)), bool)
+        return (bears > _MAY_BEAR) | (risk > _MAY_BE_RISK), was_asked & (harm | (inquires > _MAY_INQUIRE))
+
+    def _first_opinion(self, texts: Sequence[Text], wanted: Array) -> Array:
+        logits = np.full((len(texts), sum(OUTPUTS.values())), _NEVER)
+        logits[wanted] = self._tuned_head(self._tuned.embed(list(compress(texts, wanted))))
+        return logits
 
     def _second_opinion(self, texts: Sequence[str], wanted: Array) -> dict[str, Array]:
         outputs = np.zeros((len(texts), len(FROZEN_OUTPUTS)))
@@ -131,6 +155,14 @@ def _open(path: Path, *, adapts: bool) -> tuple[Encoder, Callable[[Array], Array
 
 def _split(logits: Array) -> dict[str, Array]:
     return dict(zip(OUTPUTS, np.split(logits, list(accumulate(OUTPUTS.values()))[:-1], axis=1), strict=True))
+
+
+def _own(logits: Array) -> Array:
+    return _softmax(_split(logits)["kind"])[:, 0]
+
+
+def _is_open(logits: Array, least_own: float) -> Array:
+    return (_own(logits) > least_own) | (_logistic(_split(logits)["risk"][:, 0]) > _NO_RISK)
 
 
 def reader_name(languages: Sequence[str]) -> str:

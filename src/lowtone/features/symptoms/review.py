@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import compress, groupby
 
 from lowtone.features.symptoms.findings import DEATH, Findings
+from lowtone.features.symptoms.readings import read_interviews
 from lowtone.features.symptoms.wording import names_harm, plain_words
 from lowtone.features.text.instances import answers
 from lowtone.features.text.language import study_languages
-from lowtone.features.text.sentences import Sentence, by_interview, split_sentences
+from lowtone.features.text.sentences import Sentence
 from lowtone.study import Interview, Passage
 
 _FOLLOW_UPS, _WORDS_OF_A_FOLLOW_UP = 3, 6
@@ -20,16 +21,14 @@ def passages_to_review(interviews: Sequence[Interview]) -> dict[str, tuple[Passa
     from lowtone.features.symptoms.reader import load_reader, reader_name  # it imports torch
 
     found: dict[str, tuple[Passage, ...]] = {}
-    waiting: dict[str, list[tuple[Interview, list[Sentence]]]] = defaultdict(list)
+    waiting: dict[tuple[str, ...], list[Interview]] = defaultdict(list)
     for interview in interviews:
-        turns = tuple(replace(turn, role=turn.role or "participant") for turn in interview.turns)
+        turns = tuple(turn if turn.role else replace(turn, role="participant") for turn in interview.turns)
         if (heard := replace(interview, turns=turns)).has_words:
-            languages = study_languages([heard])
-            waiting[reader_name(languages)].append((heard, split_sentences(heard, languages[0])))
-    for name, own in waiting.items():
-        findings = load_reader(name).read_sentences([each for _, sentences in own for each in sentences])
-        for (interview, sentences), rows in zip(own, by_interview([sentences for _, sentences in own]), strict=True):
-            found[interview.id] = tuple(_passages(interview, sentences, findings[rows]))
+            waiting[tuple(study_languages([heard]))].append(heard)
+    for languages, own in waiting.items():
+        readings = read_interviews(load_reader(reader_name(languages)), own, languages[0])
+        found |= {each.id: tuple(_passages(each, *reading)) for each, reading in zip(own, readings, strict=True)}
     return found
 
 

@@ -11,12 +11,9 @@ from lowtone.features.instance import Array, Instance
 from lowtone.features.text.encoders import Encoder, unit_length
 from lowtone.features.text.instances import is_whole_row
 from lowtone.features.text.questions import ScriptedQuestions
-from lowtone.features.text.sentences import by_interview, split_sentences
-from lowtone.progress import progress
+from lowtone.features.text.sentences import by_interview, in_batches, split_sentences
 from lowtone.storage.state import State
 from lowtone.study import Interview
-
-_ROWS_AT_ONCE = 2000
 
 
 class TextExtractor(Extractor):
@@ -44,21 +41,19 @@ class TextExtractor(Extractor):
 
     def likeness(self, pooled: Array, centre: Array, variance: float) -> float:
         """How similar its sentences are to the training sentences, against how similar those are to each other."""
-        last_layer = slice(-self._encoders[0].width, None)
+        last_layer = slice(-self._first_width, None)
         return float(pooled[last_layer] @ centre[last_layer] / (centre[last_layer] @ centre[last_layer]))
+
+    @property
+    def _first_width(self) -> int:
+        return self._encoders[0].width
 
     def _finish(self, interview: Interview, features: Features) -> Features:
         return self._scripted.widen(interview, features) if self._scripted else features
 
     def _read_in_batches(self, interviews: Sequence[Interview]) -> Iterator[Features | None]:
-        waiting, count = [], 0
-        for interview in progress(interviews, "Reading the words", unit="interview"):
-            waiting.append(interview)
-            count += len(interview.turns)
-            if count >= _ROWS_AT_ONCE:
-                yield from self._read_together(waiting)
-                waiting, count = [], 0
-        yield from self._read_together(waiting)
+        for some in in_batches(interviews):
+            yield from self._read_together(some)
 
     def _read_together(self, interviews: Sequence[Interview]) -> Iterator[Features | None]:
         sentences = [split_sentences(interview, self._language) for interview in interviews]

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
 
+from lowtone.readers.audio.held import remembered
 from lowtone.study import Interview
 
 _CHARACTERS_READ = 1500
@@ -44,7 +45,11 @@ def _chances(text: str) -> dict[str, float]:
     """The languages that are not ruled out, by ISO 639 code, the likeliest first."""
     if len(text.encode()) < _FEWEST_BYTES:
         return {}
-    return {code: chance for code, chance in start_identifier().result().rank(text) if chance > _RULED_OUT}
+
+    def identify() -> dict[str, float]:
+        return {code: chance for code, chance in start_identifier().result().rank(text) if chance > _RULED_OUT}
+
+    return remembered((), ("language", text), identify)
 
 
 @lru_cache(maxsize=1)

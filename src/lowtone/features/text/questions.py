@@ -12,7 +12,7 @@ import numpy as np
 from sentencex import segment
 
 from lowtone.features.extractor import Features
-from lowtone.features.instance import Array
+from lowtone.features.instance import Array, Instance
 from lowtone.features.text.instances import answers
 from lowtone.storage import digest
 from lowtone.storage.state import State
@@ -68,7 +68,7 @@ class ScriptedQuestions:
         squares: list[Array] = []
         for interview, features in read:
             people.add(interview.subject)
-            members = np.eye(len(weights))[_places(questions, interview, features)]
+            members = np.eye(len(weights))[_places(questions, interview, features.instances)]
             members[:, -1] = 1
             weights += features.shares @ members
             relevant += (features.shares * features.findings.counts) @ members if features.findings else 0
@@ -91,7 +91,7 @@ class ScriptedQuestions:
 
     def widen(self, interview: Interview, features: Features) -> Features:
         """The new columns go in front."""
-        count, places = len(self.questions), _places(self.questions, interview, features)
+        count, places = len(self.questions), _places(self.questions, interview, features.instances)
         shares = np.vstack([np.eye(count), self.usual_shares]).astype(np.float32)[places]
         views = list(features.views)
         for number, (axes, centres) in enumerate(zip(self.axes, self.centres, strict=True)):
@@ -102,9 +102,9 @@ class ScriptedQuestions:
         doubt = f"it has {found} of the {count} questions asked in training, so the interval may be too narrow"
         return replace(features, views=views, doubt=doubt if 2 * found < count else None)
 
-    def asked_on_topic(self, interview: Interview, features: Features) -> Array:
+    def asked_on_topic(self, interview: Interview, instances: Sequence[Instance]) -> Array:
         """For each instance, whether it answers one of the questions about the speaker's state."""
-        return np.append(self.on_topic, False)[_places(self.questions, interview, features)]
+        return np.append(self.on_topic, False)[_places(self.questions, interview, instances)]
 
     def store(self, state: State) -> None:
         state.facts["questions"], state.tensors["script.shares"] = self.questions, self.usual_shares
@@ -136,7 +136,7 @@ def _only(question: Question, sentences: Collection[str]) -> Question:
     return tuple(sentence for sentence in question if sentence in sentences)
 
 
-def _places(questions: Sequence[Question], interview: Interview, features: Features) -> list[int]:
+def _places(questions: Sequence[Question], interview: Interview, instances: Sequence[Instance]) -> list[int]:
     """For each instance, the number of the question that it answers, or else the number after the last."""
     numbers = {question: number for number, question in enumerate(questions)}
     sentences = {sentence for question in questions for sentence in question}
@@ -145,4 +145,4 @@ def _places(questions: Sequence[Question], interview: Interview, features: Featu
         for question, rows in _questions(interview)
         for row in rows
     }
-    return [by_row[instance.turns[0]] for instance in features.instances]
+    return [by_row[instance.turns[0]] for instance in instances]

@@ -10,8 +10,10 @@ from sentencex import segment
 
 from lowtone.features.instance import Instance
 from lowtone.features.text.instances import answers, has_interviewer
+from lowtone.progress import progress
 from lowtone.study import Interview, Turn
 
+_ROWS_AT_ONCE = 2000
 _LONGEST_SENTENCE, _LONGEST_UNPUNCTUATED, _SHORTEST_CLAUSE = 48, 26, 5  # words
 _LONGEST_UNSPACED = 200  # characters without a space
 _WORDS_OF_A_QUESTION = 24
@@ -106,6 +108,18 @@ def split_sentences(interview: Interview, language: str = "en") -> list[Sentence
 def by_interview(items: Sequence[Sized]) -> list[slice]:
     """Where each interview's items lie among those of all."""
     return [slice(*ends) for ends in pairwise(accumulate(map(len, items), initial=0))]
+
+
+def in_batches(interviews: Sequence[Interview]) -> Iterator[list[Interview]]:
+    """Enough interviews at once to keep an encoder busy, and few enough for their vectors to fit in memory."""
+    waiting, count = [], 0
+    for interview in progress(interviews, "Reading the words", unit="interview") if interviews else ():
+        waiting.append(interview)
+        count += len(interview.turns)
+        if count >= _ROWS_AT_ONCE:
+            yield waiting
+            waiting, count = [], 0
+    yield from [waiting] if waiting else []
 
 
 def _open_question(earlier: str, words: str, answered: bool, language: str) -> str:

@@ -10,9 +10,10 @@ from lowtone.features.symptoms.extractor import SymptomExtractor
 from lowtone.features.symptoms.reader import load_reader, reader_name
 from lowtone.features.text.encoders import default_encoder, load_encoder
 from lowtone.features.text.first_format import FirstFormatExtractor
+from lowtone.features.text.questions import common_questions
 from lowtone.models.additive.estimator import AdditiveEstimator
 from lowtone.models.additive.storing import is_first_format
-from lowtone.models.estimator import Settings
+from lowtone.models.estimator import Fit, Settings, Task
 from lowtone.storage.state import State
 from lowtone.study import Interview, Modality
 
@@ -33,6 +34,24 @@ class Auto(AdditiveEstimator[AutoSettings]):
     )
     settings_type = AutoSettings
 
+    _skims = False
+
+    def encode(self, interviews: Sequence[Interview]) -> None:
+        self._skims = not common_questions(interviews)
+        super().encode(interviews)
+
+    def fit(self, task: Task) -> Fit:
+        """Where the symptoms tell the label and small talk adds nothing, more encoders only cost time.
+
+        So it first tries what the reader has worked out anyway. Answers to a script do gain from more encoders.
+        """
+        self._skims = not common_questions([*task.train, *task.dev])
+        fit, text = super().fit(task), self._extractors.get("text")
+        if isinstance(text, SymptomExtractor) and text.gist and self._blends[-1].reads_all("text", text.kinds):
+            self._skims = False
+            return super().fit(task)
+        return fit
+
     def modalities_for(self, interviews: Sequence[Interview]) -> tuple[Modality, ...]:
         both: tuple[Modality, ...] = ("text", "speech")
         if self.settings.modalities:
@@ -46,10 +65,12 @@ class Auto(AdditiveEstimator[AutoSettings]):
             from lowtone.features.speech.extractor import SpeechExtractor  # SciPy would slow a text model's start
 
             return SpeechExtractor(*next(iter(stored.encoders.items())) if stored else [self.settings.speech_encoder])
-        defaults = (default_encoder("sentence", languages), *(_MORE_FOR_ENGLISH if languages == ["en"] else ()))
+        skims = stored.facts.get("skims", False) if stored else self._skims and languages == ["en"]
+        more = _MORE_FOR_ENGLISH if languages == ["en"] and not skims else ()
+        defaults = (default_encoder("sentence", languages), *more)
         names = stored.encoders if stored else dict.fromkeys(self.settings.text_encoders or defaults)
         encoders = [load_encoder(name, revision) for name, revision in names.items()]
         if stored and is_first_format(stored):
             return FirstFormatExtractor(encoders, rich=True)
         reader = load_reader(stored.facts["reader"] if stored else reader_name(languages))
-        return SymptomExtractor(encoders, languages[0], reader)
+        return SymptomExtractor(encoders, languages[0], reader, skims=skims)

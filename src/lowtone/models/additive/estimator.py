@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from lowtone.models.additive.storing import restore_blend, store_blend
 from lowtone.models.conformal import Widening, scarcity
 from lowtone.models.estimator import Bag, Estimator, Fit, Parts, S, Task, person_numbers, shared_weights
 from lowtone.models.held_out import FoldIndex, deal
+from lowtone.readers.audio.held import remembered
 from lowtone.results.assessment import Measure
 from lowtone.storage.state import State
 from lowtone.study import Interview, Modality
@@ -33,6 +35,12 @@ class _Scored(NamedTuple):
     weights: Array  # in each view
     by_view: Array  # the instance's own score in each view, less the baseline
     row: int | None  # of the findings
+
+
+class _Summarised(NamedTuple):
+    extractor: Extractor  # with what it learned
+    summaries: dict[int, Summary]  # by row
+    measured: list[dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -80,8 +88,10 @@ class AdditiveEstimator(Estimator[S]):
         interviews = [*task.train, *task.dev]
         labels, people = task.values(interviews), person_numbers(interviews)
         extractors, data, self._domains, self._norms = self._extractors_for(interviews), {}, {}, Norms({})
-        for modality, extractor in extractors.items():
-            if pooled := self._pool(extractor, interviews, people):
+        for modality in extractors:
+            extractors[modality], summaries, measured = self._summarise(extractors[modality], interviews)
+            if pooled := self._pool(extractors[modality], summaries, people):
+                self._norms = Norms.measure(measured) if measured else self._norms
                 data[modality] = pooled
         if not data:
             raise InputError(f"Training needs the {' or '.join(extractors)} of at least {_FEWEST_PEOPLE} people.")
@@ -182,24 +192,33 @@ class AdditiveEstimator(Estimator[S]):
         self._languages = study_languages(interviews) if "text" in modalities else []
         return {modality: self._extractor(modality, self._languages, None) for modality in modalities}
 
-    def _pool(self, extractor: Extractor, interviews: Sequence[Interview], people: Array) -> Pooled | None:
-        extractor.learn(interviews)
-        summaries, measured = {}, []
-        for row, features in enumerate(extractor.read(interviews)):
-            if features:
-                summaries[row] = Summary.of(features)
-                measured += [speech_measures(interviews[row], features.prosody)] if features.prosody else []
+    def _summarise(self, extractor: Extractor, interviews: Sequence[Interview]) -> _Summarised:
+        """It needs no label, so a study's targets share it."""
+
+        def read() -> _Summarised:
+            extractor.learn(interviews)
+            summaries, measured = {}, []
+            for row, features in enumerate(extractor.read(interviews)):
+                if features:
+                    summaries[row] = Summary.of(features)
+                    measured += [speech_measures(interviews[row], features.prosody)] if features.prosody else []
+            return _Summarised(extractor, summaries, measured)
+
+        content = tuple((i.subject, i.turns, i.audio, i.channel) for i in interviews)
+        found = remembered((), (self.settings.model_dump_json(), extractor.modality, *extractor.kinds, content), read)
+        return found._replace(extractor=copy(found.extractor))
+
+    def _pool(self, extractor: Extractor, summaries: dict[int, Summary], people: Array) -> Pooled | None:
         if len(set(people[list(summaries)])) < _FEWEST_PEOPLE:
             return None
         self._domains[extractor.modality] = TrainingDomain.measure(extractor, list(summaries.values()))
-        self._norms = Norms.measure(measured) if measured else self._norms
-        views = [np.zeros((len(interviews), len(vector)), np.float32) for vector in summaries[min(summaries)].pooled]
-        totals = np.zeros((len(interviews), len(views)))
+        views = [np.zeros((len(people), len(vector)), np.float32) for vector in summaries[min(summaries)].pooled]
+        totals = np.zeros((len(people), len(views)))
         for row, summary in summaries.items():
             totals[row] = summary.totals
             for view, vector in zip(views, summary.pooled, strict=True):
                 view[row] = vector
-        present = np.isin(np.arange(len(interviews)), list(summaries))
+        present = np.isin(np.arange(len(people)), list(summaries))
         return Pooled(present, views, totals, extractor.standardised, extractor.kinds)
 
     def _bag(self, interview: Interview, extracted: Sequence[Features | None]) -> Bag:
