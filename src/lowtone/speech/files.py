@@ -52,7 +52,9 @@ def rttm_of(interview: Interview) -> Path | None:
     if interview.rttm or len(interview.audio) != 1:  # a tool names the speakers of each part anew
         return interview.rttm
     recording = interview.audio[0]
-    beside = (recording.with_name(stem + ".rttm") for stem in (recording.stem, recording.name))
+    beside = (
+        recording.with_name(stem + end) for stem in (recording.stem, recording.name) for end in (".rttm", ".RTTM")
+    )
     return next((path for path in beside if path.is_file()), None)
 
 

@@ -11,13 +11,13 @@ from lowtone.features.extractor import Extractor, Features
 from lowtone.features.instance import Array, Instance
 from lowtone.features.speech.encoders import load_speech_encoder
 from lowtone.features.speech.prosody import Prosody, measure_prosody
-from lowtone.features.speech.threads import side_by_side
 from lowtone.features.speech.windows import RowFinder, Window, stream_windows
 from lowtone.pretrained import public_name, resolve
 from lowtone.progress import progress
 from lowtone.readers.audio.held import one_pass
 from lowtone.speech.activity import RATE
 from lowtone.speech.recognition.whisper_encoder import mel_filters, power_spectrum
+from lowtone.speech.threads import side_by_side
 from lowtone.speech.track import listen_to
 from lowtone.storage import digest, file_digest
 from lowtone.storage.cache import cached_arrays
