@@ -29,6 +29,7 @@ _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.
 _VOCABULARIES = ("tokenizer.json", "*vocab*", "*.model", "*.spm", "*.tiktoken")
 _DESCRIPTIONS = ("*config*.json", "modules.json", "*token*.json", "normalizer.json", "merges.txt", "*.codes", "*.jinja")
 _FOLDER_REVISION = "folder-"
+_LARGEST_REUSED_BLOCK = 2**25 - 2**16  # bytes
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,9 @@ def read_weights(snapshot: Snapshot) -> "dict[str, Tensor]":
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
+    # Once glibc has seen so large a block freed, it keeps a network's activations for reuse. Else the system would
+    # wipe fresh pages for every layer, which takes up to a quarter of the time.
+    torch.empty(_LARGEST_REUSED_BLOCK, dtype=torch.uint8, device="cpu")
     weights: dict[str, Tensor] = {}
     for name in _weight_files(snapshot.folder, "", _listing(snapshot.folder)):
         path = snapshot.folder / name
@@ -104,10 +108,13 @@ def adapted(weights: "dict[str, Tensor]", adapter: Path) -> "dict[str, Tensor]":
         if key.startswith("head.") or key.endswith(".down"):
             continue
         name = key.removesuffix(".up")
-        change = update.float() if name == key else update.float() @ updates[f"{name}.down"].float()
-        if name not in weights or weights[name].shape != change.shape:
+        down = None if name == key else updates[f"{name}.down"].float()
+        if name not in weights or weights[name].shape != (
+            update.shape if down is None else (len(update), down.shape[1])
+        ):
             raise InputError(f"{adapter} was made for another encoder: this one has no such weight as '{name}'.")
-        weights[name] = weights[name].float() + change
+        weight = weights[name].float()
+        weights[name] = weight + update if down is None else weight.addmm(update.float(), down)
     return weights
 
 
