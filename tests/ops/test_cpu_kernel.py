@@ -45,6 +45,17 @@ def test_rows_shared_among_threads_equal_the_loop(three_slots):
     assert_agrees(shaken(BiMamba(32)), torch.randn(7, 60, 32), [60, 3, 0, 59, 25, 48, 1])
 
 
+def test_keeping_the_projections_changes_no_result(monkeypatch, three_slots):
+    from lowtone.ops.cpu import launch
+
+    layer, x, results = shaken(BiMamba(20, conv=6)), torch.randn(5, 130, 20, requires_grad=True), []
+    for keep in (False, True):
+        monkeypatch.setattr(launch, "_worth_keeping", lambda *_, keep=keep: keep)
+        y = layer(x, torch.tensor([130, 0, 97, 1, 130]))
+        results.append([y, *torch.autograd.grad(y.square().sum(), [x, *layer.parameters()])])
+    assert all(map(torch.equal, *results))
+
+
 def test_calls_from_several_python_threads_repeat_exactly(three_slots):
     layer, inputs = BiMamba(16), torch.randn(16, 5, 40, 16)
 

@@ -12,15 +12,17 @@ from lowtone.ops.cpu.grid import (
     copy,
     load,
     load_group,
+    load_line,
+    prefetch,
     store,
     store_group,
     transposed,
     turned,
 )
 from lowtone.ops.cpu.job import BLOCK, Direction, Own, Scratch, Sizes
-from lowtone.ops.cpu.maths import LN_2, activate, multiply, sigmoid, softplus
+from lowtone.ops.cpu.maths import LN_2, activate, multiply, softplus
 from lowtone.ops.cpu.scan import scan, unscan
-from lowtone.ops.cpu.simd import GROUP, LANES, add_group, inner, zeros
+from lowtone.ops.cpu.simd import GROUP, LANES, LINE, add_group, inner, zeros
 
 
 @inner
@@ -37,11 +39,15 @@ def forward(
         multiply(chosen, work.u, way.x_proj_t, count, channels, low + sizes.rank, False)
         multiply(work.step, at(chosen, 0, low), weights.dt_proj, count, sizes.rank, channels, False)
         for t in range(count):
-            for c in range(0, channels, LANES):
-                u, step = load(work.u, t, c), softplus(load(work.step, t, c) + load(weights.dt_bias, 0, c))
+            for c in range(0, channels, LINE):
+                u, step = (
+                    load_line(work.u, t, c),
+                    softplus(load_line(work.step, t, c) + load_line(weights.dt_bias, 0, c))[0],
+                )
+                prefetch(y, t + BLOCK, c, 1)
                 store(work.step, t, c, step)
                 store(work.push, t, c, step * u)
-                accumulate(y, t, c, load(weights.skip, 0, c) * u)
+                store(y, t, c, load_line(y, t, c) + load_line(weights.skip, 0, c) * u)
         scan(y, chosen, weights.rate, count, work, sizes)
 
 
@@ -67,12 +73,12 @@ def backward(
         _inputs(at(signal, start, 0), count, weights, work, sizes)
         multiply(work.step, at(chosen, 0, low), weights.dt_proj, count, sizes.rank, channels, False)
         for t in range(count):
-            for c in range(0, channels, LANES):
-                raw = load(work.step, t, c) + load(weights.dt_bias, 0, c)
-                step = softplus(raw)
+            for c in range(0, channels, LINE):
+                step, slope = softplus(load_line(work.step, t, c) + load_line(weights.dt_bias, 0, c))
+                prefetch(signal, start + t - BLOCK - sizes.taps, c, 1)
                 store(work.step, t, c, step)
-                store(work.step_slope, t, c, sigmoid(raw))
-                store(work.push, t, c, step * load(work.u, t, c))
+                store(work.step_slope, t, c, slope)
+                store(work.push, t, c, step * load_line(work.u, t, c))
         unscan(
             grad_y, chosen, at(starts, start // BLOCK * sizes.state, 0), weights.rate, grads.rate, count, work, sizes
         )
@@ -101,8 +107,8 @@ def _inputs(signal: Grid, count: int, weights: Own, work: Scratch, sizes: Sizes)
     every_row = Grid(weights.conv_bias.address, 0, weights.conv_bias.across)
     _convolve(work.u, every_row, signal, weights.conv, count, sizes)
     for t in range(count):
-        for c in range(0, sizes.channels, LANES):
-            u, slope = activate(load(work.u, t, c), sizes.silu)
+        for c in range(0, sizes.channels, LINE):
+            u, slope = activate(load_line(work.u, t, c), sizes.silu)
             store(work.u, t, c, u)
             store(work.u_slope, t, c, slope)
 

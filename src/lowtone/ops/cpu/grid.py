@@ -11,7 +11,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from lowtone.ops.cpu.simd import GROUP, LANES, Floats, Vector, fill, inlined, inner, join, parts, zeros
+from lowtone.ops.cpu.simd import GROUP, LANES, LINE, Floats, Vector, fill, inlined, inner, join, parts, zeros
+
+_IN_A_LINE = LINE // LANES
 
 
 class Grid(NamedTuple):
@@ -74,6 +76,12 @@ def load(_: Any, grid: Any, row: Any, column: Any) -> Any:
     return Floats(LANES)(grid, types.intp, types.intp), lambda _, builder, __, values: _read(builder, values, LANES)
 
 
+@intrinsic
+def load_line(_: Any, grid: Any, row: Any, column: Any) -> Any:
+    """grid[row, column : column + LINE]"""
+    return Floats(LINE)(grid, types.intp, types.intp), lambda _, builder, __, values: _read(builder, values, LINE)
+
+
 @intrinsic(prefer_literal=True)
 def load_run(_: Any, grid: Any, row: Any, column: Any, count: Any) -> Any:
     """grid[row, column : column + count * LANES]"""
@@ -126,17 +134,17 @@ def store_group(_: Any, grid: Any, row: Any, column: Any, group: Any) -> Any:
     return types.void(grid, types.intp, types.intp, group), emit
 
 
-@intrinsic
-def prefetch_group(_: Any, grid: Any, row: Any, column: Any) -> Any:
-    """Ask the second-level cache for a group. An address outside any array does no harm."""
+@intrinsic(prefer_literal=True)
+def prefetch(_: Any, grid: Any, row: Any, column: Any, count: Any) -> Any:
+    """Ask the second-level cache for grid[row : row + count, column]. An address outside any array does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        for below in range(GROUP):
+        for below in range(count.literal_value):
             arguments = [_pointer(builder, values, ir.IntType(8), below=below), *map(ir.IntType(32), (0, 2, 1))]
             kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
             builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
 
-    return types.void(grid, types.intp, types.intp), emit
+    return types.void(grid, types.intp, types.intp, count), emit
 
 
 @inlined
@@ -147,13 +155,13 @@ def accumulate(grid: Grid, row: int, column: int, vector: Vector) -> None:
 @inner
 def clear(grid: Grid, rows: int, columns: int) -> None:
     for row in range(rows):
-        for column in range(0, columns, LANES):
-            store(grid, row, column, zeros(1))
+        for column in range(0, columns, LINE):
+            store(grid, row, column, zeros(_IN_A_LINE))
 
 
 @inner
 def copy(target: Grid, source: Grid, rows: int, columns: int) -> None:
     """The last row goes first, so the target may overlap the source from below."""
     for row in range(rows - 1, -1, -1):
-        for column in range(0, columns, LANES):
-            store(target, row, column, load(source, row, column))
+        for column in range(0, columns, LINE):
+            store(target, row, column, load_line(source, row, column))

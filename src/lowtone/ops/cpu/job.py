@@ -9,7 +9,7 @@ SPAN = 96  # steps that are projected at once
 
 
 class Sizes(NamedTuple):
-    width: int  # it and `channels` are multiples of LANES
+    width: int  # it and `channels` are multiples of LINE
     channels: int
     state: int  # it and `taps` are multiples of GROUP
     taps: int
@@ -73,11 +73,14 @@ class ThreadWork(NamedTuple):
     lengths: int  # the address of one int64 for each row
     directions: int
     keep: int  # 0 without a backward pass: `scanned`, `selection` and `starts` then have one place for each thread
+    keep_projections: int  # 0 where the backward pass makes them again
     sizes: Sizes
     x: Grid
     out: Grid  # going back, its gradient
     grad_x: Grid
     scanned: Grid  # the sum of the directions, before the gate
+    kept_signal: Grid  # each row with `taps` steps of room on both sides
+    kept_gate: Grid  # laid out alike
     weights: Shared
     weights_t: Shared
     grads: Shared

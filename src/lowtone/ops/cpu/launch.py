@@ -14,8 +14,8 @@ from lowtone.ops.cpu import layer
 from lowtone.ops.cpu.grid import Grid, at
 from lowtone.ops.cpu.job import BLOCK, SPAN, Direction, Own, Scratch, Shared, Sizes, ThreadWork
 from lowtone.ops.cpu.maths import LOG2_E
-from lowtone.ops.cpu.memory import empty, spaced
-from lowtone.ops.cpu.simd import GROUP, LANES
+from lowtone.ops.cpu.memory import MOST_SPARE_BYTES, empty, spaced
+from lowtone.ops.cpu.simd import GROUP, LANES, LINE
 from lowtone.ops.cpu.threads import run, thread_count
 from lowtone.ops.weights import Activation, MixerWeights
 
@@ -24,17 +24,17 @@ def mix(x: Tensor, weights: MixerWeights, lengths: Tensor, activation: Activatio
     """The fused form of `reference.mix`. It computes in float32, whatever the type of `x`."""
     width = x.shape[2]
     shared, own, sizes = _pack(MixerWeights(*(each.float() for each in weights)), activation)
-    padded = _pad(x.float(), 2, LANES).contiguous()
+    padded = _pad(x.float(), 2, LINE).contiguous()
     keep = torch.is_grad_enabled() and any(each.requires_grad for each in (x, shared, own))
     out = _Mixer.apply(padded, shared, own, lengths.contiguous(), sizes, keep)
-    return (out[..., :width] if width % LANES else out).to(x.dtype)
+    return (out[..., :width] if width % LINE else out).to(x.dtype)
 
 
 def _pack(w: MixerWeights, activation: Activation) -> tuple[Tensor, Tensor, Sizes]:
     """Every weight as rows over the channels, in the order of `Shared` and `Own`. Autograd undoes the packing."""
     directions, state, channels = w.a.shape
     shared = torch.stack([w.in_proj[:channels].T, w.in_proj[channels:].T, w.out_proj / directions])
-    shared = _pad(_pad(shared, 1, LANES), 2, LANES)
+    shared = _pad(_pad(shared, 1, LINE), 2, LINE)
     b, c, low_rank = w.x_proj.split([state, state, w.dt_proj.shape[1]], dim=1)
     rate, conv = _pad(w.a * LOG2_E, 1, GROUP), _pad(w.conv, 1, GROUP, before=True)
     single_rows = torch.stack([w.conv_bias, w.dt_bias, w.skip], dim=1)
@@ -42,11 +42,11 @@ def _pack(w: MixerWeights, activation: Activation) -> tuple[Tensor, Tensor, Size
     sizes = Sizes(
         shared.shape[1], shared.shape[2], rate.shape[1], conv.shape[1], low_rank.shape[1], activation == "silu"
     )
-    return shared, _pad(own, 2, LANES), sizes
+    return shared, _pad(own, 2, LINE), sizes
 
 
 def _pad(tensor: Tensor, axis: int, multiple: int, *, before: bool = False) -> Tensor:
-    """Zeros fill the last vector or group, and change no result."""
+    """Zeros fill the last line or group, and change no result."""
     extra = -tensor.shape[axis] % multiple
     return functional.pad(tensor, (0, 0) * (2 - axis) + ((extra, 0) if before else (0, extra))) if extra else tensor
 
@@ -61,6 +61,7 @@ class _Mixer(torch.autograd.Function):
             empty(places * length, sizes.channels),
             empty(len(own), places * length, math.ceil((2 * sizes.state + sizes.rank) / LANES) * LANES),
             empty(len(own), places * (length // BLOCK + 1) * sizes.state, sizes.channels),
+            empty(2, rows * (length + 2 * sizes.taps) if keep and _worth_keeping(x, sizes) else 0, sizes.channels),
         )
         out = empty(*x.shape)
         _launch(layer.forward, (x, out, out), (shared, own), lengths, kept, sizes, threads, keep)
@@ -77,6 +78,11 @@ class _Mixer(torch.autograd.Function):
         return signals[2], *(each.sum(0) for each in grads), None, None, None
 
 
+def _worth_keeping(x: Tensor, sizes: Sizes) -> bool:
+    """Fetching the input's projections beats making them again only in memory that was used before."""
+    return 2 * 4 * len(x) * x.shape[1] * sizes.channels <= MOST_SPARE_BYTES // 4
+
+
 def _launch(
     kernel: Any,
     signals: Sequence[Tensor],
@@ -89,7 +95,7 @@ def _launch(
 ) -> list[Tensor]:
     """Run a pass over x, out and grad_x. Returns each thread's gradients of the tables, to add in a fixed order."""
     rows, length, _ = signals[0].shape
-    scanned, selection, starts = kept
+    scanned, selection, starts, projections = kept
     shared, own = (spaced(*table.shape).copy_(table) for table in tables)
     shared_t, own_t = (spaced(*table.mT.shape, zeroed=True).copy_(table.mT) for table in tables)
     grads = [spaced(threads, *table.shape, zeroed=kernel is layer.backward) for table in tables]
@@ -120,8 +126,8 @@ def _launch(
         signal, grad_signal, grad_scanned = (at(_grid(whole_rows, page, thread), sizes.taps, 0) for page in range(3))
         work = Scratch(*(_grid(scratch, page, thread) for page in range(len(scratch))))
         return ThreadWork(
-            thread, threads, rows, length, lengths.data_ptr(), len(own), keep, sizes,
-            x, out, grad_x, _grid(scanned),
+            thread, threads, rows, length, lengths.data_ptr(), len(own), keep, projections.numel() > 0, sizes,
+            x, out, grad_x, _grid(scanned), _grid(projections, 0), _grid(projections, 1),
             pages(shared), pages(shared_t), pages(grads[0][thread]),
             direction(0, thread), direction(len(own) - 1, thread),
             signal, grad_signal, grad_scanned, work,

@@ -3,8 +3,19 @@
 import math
 from typing import Any
 
-from lowtone.ops.cpu.grid import Grid, element, load_run, store
-from lowtone.ops.cpu.simd import LANES, REGISTERS, Vector, add_to_exponent, at_least, at_most, inlined, inner, zeros
+from lowtone.ops.cpu.grid import Grid, element, load_run, prefetch, store
+from lowtone.ops.cpu.simd import (
+    LANES,
+    REGISTERS,
+    Vector,
+    add_to_exponent,
+    at_least,
+    at_most,
+    inlined,
+    inner,
+    unless_negative,
+    zeros,
+)
 
 LOG2_E = math.log2(math.e)
 LN_2 = math.log(2)
@@ -27,12 +38,13 @@ def sigmoid(x: Vector) -> Vector:
 
 
 @inlined
-def softplus(x: Vector) -> Vector:
-    """max(x, 0) + log(1 + e) with e = exp(-|x|), by the series of log(1 + e) = 2 atanh(e / (2 + e))."""
-    e = exp2(at_most(x * LOG2_E, x * -LOG2_E))
+def softplus(x: Vector) -> tuple[Vector, Vector]:
+    """max(x, 0) + log(1 + e) with e = exp(-|x|), by the series of log(1 + e) = 2 atanh(e / (2 + e)); and its slope."""
+    e = exp2(at_least(x, 0.0 - x) * -LOG2_E)
     s = e / (2.0 + e)
     q = s * s
-    return at_least(x, 0.0) + s * (2.0 + q * (2 / 3 + q * (2 / 5 + q * (2 / 7 + q * (2 / 9)))))
+    logarithm = s * (2.0 + q * (2 / 3 + q * (2 / 5 + q * (2 / 7 + q * (2 / 9)))))
+    return at_least(x, 0.0) + logarithm, unless_negative(x, e) / (1.0 + e)
 
 
 @inlined
@@ -53,13 +65,16 @@ def _panels(count: int) -> Any:
     def panels(out: Grid, a: Grid, b: Grid, rows: int, depth: int, first: int, columns: int, add: bool) -> int:
         """Columns from `first` on, in tiles of six rows by `count` vectors that are summed in registers.
 
+        Rows are taken in order and fetched two tiles ahead, since they may come from main memory.
         At the bottom edge the last row is simply done several times. Returns the first column that is left.
         """
-        c, last = first, rows - 1
-        while c + (count - 1) * LANES < columns:
-            for r0 in range(0, rows, 6):
-                r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
-                r4, r5 = min(r0 + 4, last), min(r0 + 5, last)
+        last, end = rows - 1, first + (columns - first + LANES - 1) // (count * LANES) * count * LANES
+        for r0 in range(0, rows if end > first else 0, 6):
+            r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
+            r4, r5 = min(r0 + 4, last), min(r0 + 5, last)
+            for c in range(first, end, count * LANES):
+                prefetch(out, r0 + 12, c, 6)
+                prefetch(a, r0 + 12, c, 6)
                 s0 = s1 = s2 = s3 = s4 = s5 = zeros(count)
                 if add:
                     s0, s1, s2 = load_run(out, r0, c, count), load_run(out, r1, c, count), load_run(out, r2, c, count)
@@ -78,8 +93,7 @@ def _panels(count: int) -> Any:
                 store(out, r3, c, s3)
                 store(out, r4, c, s4)
                 store(out, r5, c, s5)
-            c += count * LANES
-        return c
+        return end
 
     panels.__qualname__ = f"panels_{count}"  # functions of one name may be mixed up when they are loaded from the cache
     return inner(panels)

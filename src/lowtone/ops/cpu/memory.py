@@ -14,7 +14,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-_LINE = 16  # floats in a cache line
+from lowtone.ops.cpu.simd import LINE
+
 _LARGE = 2**20  # floats
 MOST_SPARE_BYTES = 2**28
 
@@ -25,8 +26,8 @@ _spare: deque[NDArray[np.float32]] = deque()
 def empty(*shape: int, zeroed: bool = False) -> Tensor:
     """It starts on a cache line."""
     size = math.prod(shape)
-    block = _take(size + _LINE)
-    start = -block.ctypes.data // block.itemsize % _LINE
+    block = _take(size + LINE)
+    start = -block.ctypes.data // block.itemsize % LINE
     array = block[start : start + size].reshape(shape)
     if size >= _LARGE:
         weakref.finalize(array, _give_back, block)  # the tensor and all its views keep `array` alive
@@ -37,8 +38,8 @@ def empty(*shape: int, zeroed: bool = False) -> Tensor:
 
 def spaced(*shape: int, zeroed: bool = False) -> Tensor:
     """Rows have room for a vector that overshoots. An odd number of cache lines apart, they share the cache well."""
-    lines = (math.ceil(shape[-1] / _LINE) + 1) | 1
-    return empty(*shape[:-1], lines * _LINE, zeroed=zeroed)[..., : shape[-1]]
+    lines = (math.ceil(shape[-1] / LINE) + 1) | 1
+    return empty(*shape[:-1], lines * LINE, zeroed=zeroed)[..., : shape[-1]]
 
 
 def _take(size: int) -> NDArray[np.float32]:

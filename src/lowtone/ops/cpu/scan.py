@@ -8,7 +8,7 @@ With d the step, r = A log2(e), e_t = 2 ** (d_t r), p_t = d_t u_t and G_t the gr
                 grad p_t = sum_n g_t B_t                 grad (d_t r) = ln(2) g_t e_t h_(t-1)
 """
 
-from lowtone.ops.cpu.grid import Grid, clear, load, load_group, load_run, prefetch_group, spread, store, store_group
+from lowtone.ops.cpu.grid import Grid, clear, load, load_group, load_run, prefetch, spread, store, store_group
 from lowtone.ops.cpu.job import Scratch, Sizes
 from lowtone.ops.cpu.maths import LN_2, exp2, settle
 from lowtone.ops.cpu.simd import GROUP, LANES, add_group, inner, lane_totals, zeros
@@ -22,8 +22,10 @@ def scan(out: Grid, selection: Grid, rates: Grid, count: int, work: Scratch, siz
     for c in range(0, sizes.channels, LANES):
         for n in range(0, sizes.state, GROUP):
             h, rate = load_group(work.state, n, c), load_group(rates, n, c)
+            for t in range(count):  # in one loop with the scan, this would overflow 16 registers
+                store(work.history, t, 0, exp2(rate * load(work.step, t, c)))
             for t in range(count):
-                h = exp2(rate * load(work.step, t, c)) * h + spread(selection, t, n) * load(work.push, t, c)
+                h = load_run(work.history, t, 0, GROUP) * h + spread(selection, t, n) * load(work.push, t, c)
                 store(out, t, c, add_group(load(out, t, c), spread(selection, t, sizes.state + n) * h))
             store_group(work.state, n, c, settle(h))
 
@@ -43,7 +45,7 @@ def unscan(
         clear(sums, count, 2 * _SECOND)
         for c in range(0, sizes.channels, LANES):
             h, rate = load_group(start, n, c), load_group(rates, n, c)
-            prefetch_group(start, n - sizes.state, c)  # the block before this one comes next
+            prefetch(start, n - sizes.state, c, GROUP)  # the block before this one comes next
             for t in range(count):
                 decay = exp2(rate * load(work.step, t, c))
                 left = decay * h

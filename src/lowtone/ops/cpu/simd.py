@@ -1,7 +1,8 @@
 """Vectors of floats as Numba types, so that the kernel's speed does not rest on the auto-vectoriser.
 
 The operations are generic LLVM ones, so the same source becomes AVX-512, AVX2, SSE or NEON. A plain vector is one
-register of LANES floats. A group is GROUP vectors end to end, for the same channels in consecutive rows.
+register of LANES floats. A group is GROUP vectors end to end, for the same channels in consecutive rows. Activations
+take a line at a time: where that is several vectors, their long chains of operations overlap.
 """
 
 import operator
@@ -19,6 +20,7 @@ _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 REGISTERS = 16 if platform.machine().lower() in ("x86_64", "amd64") and LANES < 16 else 32
 GROUP = 4
+LINE = 16  # floats in a cache line
 
 Vector: TypeAlias = Any
 
@@ -95,8 +97,16 @@ def at_most(x: Vector, high: Vector) -> Vector:
     """The smaller in each lane. A NaN in `x` is kept."""
 
 
+def unless_negative(x: Vector, other: Vector) -> Vector:
+    """1 in each lane, but `other` where `x` is negative."""
+
+
 def add_to_exponent(x: Vector, bits: Vector) -> Vector:
     """x * 2 ** n, where n is the whole number in the low bits of `bits`."""
+
+
+def _unless_negative(builder: Any, x: Any, other: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", x, x.type(None)), other, x.type([1.0] * x.type.count))
 
 
 def _add_to_exponent(builder: Any, x: Any, bits: Any) -> Any:
@@ -112,6 +122,7 @@ _lanewise(lambda builder, a, b: builder.fmul(a, b, flags=["contract"]), operator
 _lanewise(lambda builder, a, b: builder.fdiv(a, b), operator.truediv)
 _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a), at_least)
 _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), b, a), at_most)
+_lanewise(_unless_negative, unless_negative)
 _lanewise(_add_to_exponent, add_to_exponent)
 
 
