@@ -64,7 +64,7 @@ def embeddings(name: str, count: int, rounds: int = 2) -> Row:
 
 def prefix_step(name: str, count: int, rounds: int = 2) -> Row:
     """The peer has the same prefix in its attention, and its batches are sorted by length."""
-    device, encoder, texts = choose_device(), load_encoder(name), invented_pairs(count)
+    device, encoder, texts = choose_device(), load_encoder(name, tunable=True), invented_pairs(count)
     prefix = torch.randn(encoder.prefix_shape(_PREFIX_LENGTH), device=device, requires_grad=True)
 
     def descend(vectors: Tensor) -> None:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +9,13 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from lowtone.errors import InputError
 from lowtone.evaluation.folds import Fold
 from lowtone.evaluation.intervals import Array
 from lowtone.evaluation.metrics import metrics, rmse_difference
 from lowtone.evaluation.sample import Sample, paired
 from lowtone.evaluation.subgroups import attribute, groups, numbers
-from lowtone.readers.audio.stream import probe
+from lowtone.readers.audio.held import one_pass
+from lowtone.readers.checks.sound import measure_all
 from lowtone.results.evaluation import Audit, Performance, Prediction
 from lowtone.study import Interview, Role
 from lowtone.study.display import listed
@@ -115,11 +114,13 @@ def shuffled_labels(interviews: Sequence[Interview], labels: Labels, seed: int) 
 
 def length_table(interviews: Sequence[Interview]) -> Array:
     """Rows, words and talking time of each role, and the duration: each plain and as its logarithm."""
+    with one_pass():  # so the checks' findings are used, and nothing is decoded again
+        facts = measure_all((path, interview.channel) for interview in interviews for path in interview.audio)
 
     def sizes(interview: Interview) -> list[float]:
-        seconds = 0.0
-        with suppress(InputError):  # a model that reads words has scored it all the same
-            seconds = sum(probe(path).seconds for path in interview.audio)
+        parts = [facts[path, interview.channel] for path in interview.audio]
+        lengths = [part.seconds for part in parts if not isinstance(part, str)]
+        seconds = sum(lengths) if len(lengths) == len(parts) else 0  # a model of words may have scored it all the same
         found = [seconds or max((turn.end or 0 for turn in interview.turns), default=0)]
         for role in ("participant", "interviewer"):
             turns = [turn for turn in interview.turns if turn.role == role]

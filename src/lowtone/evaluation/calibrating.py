@@ -21,6 +21,7 @@ from lowtone.models.train import synthetic_caveat
 from lowtone.preparation import prepare_labelled
 from lowtone.progress import log
 from lowtone.readers import ReadOptions
+from lowtone.readers.audio.held import one_pass
 from lowtone.readers.studies.objects import StudyLike, as_study
 from lowtone.results.assessment import Assessment
 from lowtone.results.evaluation import Performance, Prediction
@@ -38,6 +39,7 @@ class Calibrated(NamedTuple):
     after: Performance
 
 
+@one_pass()
 def calibrate(
     model: ModelLike,
     study: StudyLike,

@@ -18,6 +18,7 @@ from lowtone.models.inputs import ModelLike, as_model, label_column
 from lowtone.models.model import Model
 from lowtone.progress import log
 from lowtone.readers import ReadOptions
+from lowtone.readers.audio.held import one_pass
 from lowtone.readers.studies.objects import StudyLike, as_study
 from lowtone.results.evaluation import Audit, Estimate, Evaluation, Performance
 from lowtone.study import Interview, Problem, Scale, Study, find_scale, raise_errors
@@ -29,6 +30,7 @@ SPEAKER_IN_TRAIN = "speaker_in_train"  # written by `lowtone import --official-s
 AUDIT_FOLDS = 5
 
 
+@one_pass()
 def evaluate(
     model: ModelLike,
     study: StudyLike,

@@ -12,6 +12,7 @@ from lowtone.exports.formats import EXCEL_ROWS, spss_names, write_csv, write_exc
 from lowtone.models.inputs import ModelLike, as_model
 from lowtone.progress import log
 from lowtone.readers import ReadOptions
+from lowtone.readers.audio.held import one_pass
 from lowtone.readers.studies.objects import StudyLike, as_study
 from lowtone.results.card import ModelCard
 from lowtone.results.predictions import Predictions
@@ -30,6 +31,7 @@ class Exported(NamedTuple):
     problems: list[Problem]
 
 
+@one_pass()
 def export(
     model: ModelLike,
     study: StudyLike,

@@ -35,12 +35,13 @@ def run(folder: Path, job: dict[str, Any], activity: Activity) -> str:
     """Returns why the job failed, or nothing."""
     from lowtone.projects.project import Project
     from lowtone.projects.tasks import TASKS, Work
+    from lowtone.readers.audio.held import one_pass
 
     project = Project(folder)
     try:
         study = project.study(job["study"])
         os.environ["LOWTONE_CACHE"] = str(study.scratch)  # so that embeddings go when their person does
-        with activity.watching():
+        with activity.watching(), one_pass():
             TASKS[job["kind"]](Work(project, study, activity), **job["options"])
     except LowtoneError as error:
         return str(error)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 
 from lowtone.progress import progress
@@ -68,8 +69,10 @@ def write_interview_reports(
             (draft / names[one.interview.id]).write_text(page, encoding="utf-8")
 
         # The time goes into audio codecs, which run outside Python's lock.
+        context = copy_context()  # it holds the sound that the caller has decoded
         with ThreadPoolExecutor(_REPORTS_AT_ONCE) as pool:
-            list(progress(pool.map(write, paged), "Writing reports", total=len(paged), unit="report"))
+            written = pool.map(lambda one: context.copy().run(write, one), paged)
+            list(progress(written, "Writing reports", total=len(paged), unit="report"))
         if indexed:
             index = index_page(outcomes, card, names, study.problems, anonymous=anonymous)
             (draft / INDEX).write_text(index, encoding="utf-8")
