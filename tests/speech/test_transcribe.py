@@ -168,6 +168,13 @@ def test_one_voice_full_of_questions_is_not_scored():
     assert with_made_turns(Interview("a", "a"), turns, ReadOptions(["Speaker 1"]), None)[0].has_words
 
 
+def test_speech_that_got_hardly_any_words_is_pointed_out():
+    rows = (Turn("Speaker 1", "I have not slept well since the spring.", 0, 9), Turn("Speaker 1", "That.", 70, 93))
+    assert not with_made_turns(Interview("a", "a"), rows[:1], OPTIONS, None)[1]
+    made, (problem,) = with_made_turns(Interview("a", "a"), rows, OPTIONS, None)
+    assert made.has_words and problem.severity == "warning" and "23 s" in problem.message and "1:10" in problem.message
+
+
 def test_a_changed_recording_is_transcribed_again(save, tmp_path, canned):
     for level in (0, 0, 0.1):
         complete(Interview("a", "a", audio=(save("a.wav", np.full(RATE, level)),)), "words", keep=tmp_path)

@@ -1,5 +1,6 @@
 """Transcripts as the user gets them: with roles, in a table that can be corrected and read back."""
 
+import math
 from dataclasses import astuple, replace
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +12,10 @@ from lowtone.readers.text import shown
 from lowtone.speech.catalogue import TranscribeOptions
 from lowtone.storage import digest, file_digest
 from lowtone.study import Interview, Problem, Turn
+from lowtone.study.display import clock
+from lowtone.study.spans import timed_rows
+
+_TELLING_SECONDS, _FEWEST_CHARACTERS = 6, 1.2  # of a row, and for each second; slow Chinese has twice as many
 
 
 def with_made_turns(
@@ -32,7 +37,26 @@ def with_made_turns(
         # One voice says more than a few questions do.
         turns = tuple(replace(turn, role="participant") for turn in turns)
     made, problems = with_turns(interview, lambda: turns, options)
+    problems += [] if interview.has_words else _wordless(made)
     return made, [replace(problem, message=problem.message + advice) for problem in problems]
+
+
+def _wordless(made: Interview) -> list[Problem]:
+    """Whisper can pass over a passage, and a score would then rest on the rest, unsaid."""
+    lost = [
+        (start, end - start)
+        for row, (start, end) in timed_rows(made.turns).items()
+        if made.turns[row].role == "participant"
+        and _TELLING_SECONDS <= end - start < math.inf
+        and len(made.turns[row].text) < _FEWEST_CHARACTERS * (end - start)
+    ]
+    if not lost or not made.has_words:
+        return []
+    message = (
+        f"{sum(seconds for _, seconds in lost):.0f} s of the participant's speech got hardly any words, first at "
+        f"{clock(lost[0][0])}. Listen there, and correct the transcript or make it again with a larger --whisper."
+    )
+    return [Problem(made.id, "warning", message, "transcription")]
 
 
 def many_questions(questions: int, sentences: int) -> bool:
