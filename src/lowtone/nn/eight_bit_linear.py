@@ -11,9 +11,8 @@ from lowtone.nn.frozen_linear import FrozenLinear
 
 Linear = Callable[[Tensor], Tensor]
 
-_MIXED = 16  # units
-_LARGEST_INPUT, _ZERO = 127, 128  # oneDNN is fast only with unsigned inputs
-_LARGEST_WEIGHT = 63  # AVX2 adds each two products in 16 bits, which larger weights would overflow
+_MIXED = 32  # units
+_LARGEST, _ZERO = 127, 128  # oneDNN is fast only with unsigned inputs
 
 
 class EightBitLinear:
@@ -26,7 +25,10 @@ class EightBitLinear:
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None, *, gelu: bool = False) -> None:
-        whole, scales = _rounded(weight, _LARGEST_WEIGHT)
+        turned = _turned(weight)
+        # AVX2 adds each two neighbouring products in 16 bits, so the sum of their weights must fit in a byte too.
+        pairs = turned[:, ::2] + turned[:, 1::2]
+        whole, scales = _rounded(turned, torch.maximum(_largest(turned), _largest(pairs)))
         self._weight = torch.ops.onednn.qlinear_prepack(whole, None)
         self._scales, self._zeros = scales[:, 0] / _MIXED, torch.zeros(len(weight), dtype=torch.int64)
         self._offsets: Tensor | None = None
@@ -34,7 +36,8 @@ class EightBitLinear:
         self._bias, self._gelu = torch.zeros(len(weight)) if bias is None else bias, gelu
 
     def __call__(self, x: Tensor) -> Tensor:
-        whole, scales = _rounded(x.reshape(-1, x.shape[-1]), _LARGEST_INPUT)
+        turned = _turned(x.reshape(-1, x.shape[-1]))
+        whole, scales = _rounded(turned, _largest(turned))
         y = self._product(whole)
         y = torch.addcmul(self._bias, y, scales, out=y).view(*x.shape[:-1], -1)
         return torch.ops.aten.gelu_(y) if self._gelu else y
@@ -53,11 +56,18 @@ def frozen_linear(weight: Tensor, bias: Tensor | None = None, *, gelu: bool = Fa
     return (EightBitLinear if possible else FrozenLinear)(weight, bias, gelu=gelu)
 
 
-def _rounded(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
-    """The rows turned and as whole numbers, and the size of a step in each."""
-    turned = _hadamard()(rows.reshape(-1, _MIXED)).view(rows.shape)
-    scales = torch.maximum(turned.amax(1, True), -turned.amin(1, True)).clamp_(min=1e-20) / largest
-    return turned.mul_(scales.reciprocal()).round_().to(torch.int8), scales
+def _turned(rows: Tensor) -> Tensor:
+    return _hadamard()(rows.reshape(-1, _MIXED)).view(rows.shape)
+
+
+def _largest(rows: Tensor) -> Tensor:
+    return torch.maximum(rows.amax(1, True), -rows.amin(1, True))  # `abs` would copy them
+
+
+def _rounded(rows: Tensor, largest: Tensor) -> tuple[Tensor, Tensor]:
+    """Whole numbers, and the size of a step in each row. It overwrites `rows`."""
+    scales = largest.clamp(min=1e-20) / _LARGEST
+    return rows.mul_(scales.reciprocal()).round_().to(torch.int8), scales
 
 
 @cache
