@@ -23,6 +23,7 @@ from lowtone.models.estimator import Bag, Estimator, Fit, Parts, S, Task, person
 from lowtone.models.held_out import FoldIndex, deal
 from lowtone.readers.audio.held import remembered
 from lowtone.results.assessment import Measure
+from lowtone.storage import digest
 from lowtone.storage.state import State
 from lowtone.study import Interview, Modality
 from lowtone.study.spans import timed_rows
@@ -205,7 +206,8 @@ class AdditiveEstimator(Estimator[S]):
             return _Summarised(extractor, summaries, measured)
 
         content = tuple((i.subject, i.turns, i.audio, i.channel) for i in interviews)
-        found = remembered((), (self.settings.model_dump_json(), extractor.modality, *extractor.kinds, content), read)
+        extractor.store(recipe := State({}))
+        found = remembered((), (extractor.modality, digest(extractor.encoders, recipe.facts), content), read)
         return found._replace(extractor=copy(found.extractor))
 
     def _pool(self, extractor: Extractor, summaries: dict[int, Summary], people: Array) -> Pooled | None:
