@@ -1,6 +1,8 @@
 """The default model: the symptom reader and frozen encoders for the words, an encoder for the speech, and a blend."""
 
+from collections import deque
 from collections.abc import Sequence
+from random import Random
 from typing import Annotated
 
 from pydantic import Field
@@ -14,6 +16,8 @@ from lowtone.features.text.questions import common_questions
 from lowtone.models.additive.estimator import AdditiveEstimator
 from lowtone.models.additive.storing import is_first_format
 from lowtone.models.estimator import Fit, Settings, Task
+from lowtone.readers.audio.held import one_pass
+from lowtone.storage import digest
 from lowtone.storage.state import State
 from lowtone.study import Interview, Modality
 
@@ -37,20 +41,29 @@ class Auto(AdditiveEstimator[AutoSettings]):
     _skims = False
 
     def encode(self, interviews: Sequence[Interview]) -> None:
-        self._skims = not common_questions(interviews)
+        self._skims = True  # whether more must be read depends on the labels
         super().encode(interviews)
 
+    @one_pass()
     def fit(self, task: Task) -> Fit:
         """Where the symptoms tell the label and small talk adds nothing, more encoders only cost time.
 
         So it first tries what the reader has worked out anyway. Answers to a script do gain from more encoders.
         """
-        self._skims = not common_questions([*task.train, *task.dev])
-        fit, text = super().fit(task), self._extractors.get("text")
-        if isinstance(text, SymptomExtractor) and text.gist and self._blends[-1].reads_all("text", text.kinds):
+        interviews = [*task.train, *task.dev]
+        self._skims = not common_questions(interviews)
+        if self._skims:
+            fit, text = super().fit(task), self._extractors.get("text")
+            if not (
+                isinstance(text, SymptomExtractor) and text.gist and self._blends[-1].reads_all("text", text.kinds)
+            ):
+                return fit
             self._skims = False
-            return super().fit(task)
-        return fit
+        if text := self._extractors_for(interviews).get("text"):
+            # Fits that run side by side each go in an order of their own, and so share the work through the cache.
+            own_order = Random(digest([interview.id for interview in interviews])).sample(interviews, len(interviews))
+            deque(text.read(own_order), maxlen=0)
+        return super().fit(task)
 
     def modalities_for(self, interviews: Sequence[Interview]) -> tuple[Modality, ...]:
         both: tuple[Modality, ...] = ("text", "speech")
