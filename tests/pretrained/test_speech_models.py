@@ -16,6 +16,7 @@ from lowtone.pretrained import resolve
 from lowtone.readers.audio.stream import stream_audio
 from lowtone.speech.activity import RATE
 from lowtone.speech.catalogue import language_code
+from lowtone.speech.recognition import networks
 from lowtone.speech.recognition.networks import LibraryNetwork, OwnNetwork
 from lowtone.speech.recognition.settings import decoding_settings
 from lowtone.speech.recognition.whisper import Whisper
@@ -26,6 +27,13 @@ CPU, TINY = torch.device("cpu"), "openai/whisper-tiny"
 @pytest.fixture(scope="module")
 def sound():
     return np.concatenate(list(stream_audio(demo_study().interviews[1].audio, RATE)))[: 6 * RATE]
+
+
+@pytest.fixture
+def every_frame(monkeypatch):
+    """The library merges no frames."""
+    monkeypatch.setattr(networks, "_KEPT", {0: 1})
+    monkeypatch.setattr(networks, "_PADDING_KEPT", 1)
 
 
 def copy_of_tiny(folder, without=(), **changes):
@@ -82,7 +90,7 @@ def test_a_fine_tune_that_states_little_is_heard_and_timed(sound, tmp_path):
     ],
     ids=["sharded", "untied", "narrow heads", "relu"],
 )
-def test_a_sharded_whisper_of_any_build_says_what_the_library_says(changes, network, sound, tmp_path):
+def test_a_sharded_whisper_of_any_build_says_what_the_library_says(changes, network, sound, tmp_path, every_frame):
     random_whisper(tmp_path, vocab_size=51865, **changes)
     whisper = Whisper(resolve(str(tmp_path)), CPU)
     ((words, _),), _ = whisper.recognise([sound], "de")
@@ -94,11 +102,12 @@ def test_a_sharded_whisper_of_any_build_says_what_the_library_says(changes, netw
 
 
 @torch.inference_mode()
-def test_the_librarys_network_listens_and_drops_finished_windows_as_ours_does(sound, tmp_path):
+def test_the_librarys_network_listens_and_drops_finished_windows_as_ours_does(sound, tmp_path, every_frame):
     random_whisper(tmp_path, vocab_size=51865)
     results = []
     for network in (OwnNetwork, LibraryNetwork):
-        decoding = network(resolve(str(tmp_path)), CPU, [(0, 0), (1, 0)]).hear([sound, sound[:RATE]])
+        loaded = network(resolve(str(tmp_path)), CPU, [(0, 0), (1, 0)])
+        decoding = loaded.decoding([loaded.encode(window) for window in (sound, sound[:RATE])])
         decoding.step(torch.tensor([3, 4]))
         decoding.keep([1])
         state, listening = decoding.step(torch.tensor([5]))

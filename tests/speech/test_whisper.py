@@ -1,13 +1,23 @@
+import re
+from difflib import SequenceMatcher
+
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from small_models import demo_study
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from lowtone.pretrained import Snapshot, resolve
+from lowtone.readers.audio.stream import stream_audio
 from lowtone.speech.activity import RATE
 from lowtone.speech.catalogue import whisper_name
+from lowtone.speech.recognition import whisper as recogniser
 from lowtone.speech.recognition.cross_attention import CompactMemory, PlainMemory
+from lowtone.speech.recognition.few_rows import FewRowsLinear
+from lowtone.speech.recognition.merging import Runs, merge
 from lowtone.speech.recognition.whisper import Heard, _Draft, align, load_whisper, looping_tail
 from lowtone.speech.recognition.whisper_decoder import Decoding, WhisperDecoder
 from lowtone.speech.recognition.whisper_encoder import WINDOW, Checkpoint, WhisperEncoder, attend
@@ -36,9 +46,11 @@ def test_the_network_equals_transformers(tmp_path, monkeypatch, bands):
     expected = theirs(features, decoder_input_ids=said)
 
     checkpoint = Checkpoint(Snapshot(tmp_path, ""), CPU)
-    states = WhisperEncoder(checkpoint)(sound)
-    torch.testing.assert_close(states, expected.encoder_last_hidden_state, atol=2e-3, rtol=0)
-    decoding = Decoding(WhisperDecoder(checkpoint, [(1, 0)]), [states[0]])
+    encoder = WhisperEncoder(checkpoint)
+    *_, (states, sizes) = encoder.merged_states(sound[0], [1500, 1500])
+    assert torch.equal(states, list(encoder.hidden_states(sound))[-1][0])
+    torch.testing.assert_close(encoder.norm(states), expected.encoder_last_hidden_state[0], atol=2e-3, rtol=0)
+    decoding = Decoding(WhisperDecoder(checkpoint, [(1, 0)]), [Runs(encoder.norm(states), sizes)])
     logits = torch.stack([decoding.logits(decoding.step(token)[0]) for token in said.T], dim=1)
     torch.testing.assert_close(logits, expected.logits, atol=0.03, rtol=0)
 
@@ -46,17 +58,81 @@ def test_the_network_equals_transformers(tmp_path, monkeypatch, bands):
 @pytest.mark.parametrize(("batch", "length"), [(1, 1500), (5, 96), (3, 1)])
 def test_attention_in_parts_equals_torchs(batch, length):
     parts = torch.randn(3, batch, 3, length, 64, generator=torch.Generator().manual_seed(0)).bfloat16()
-    torch.testing.assert_close(attend(*parts).float(), attend(*parts.float()), atol=0.03, rtol=0)
+    bias = torch.linspace(0, 1, length)[None]
+    found, expected = attend(*parts, bias.bfloat16()).float(), attend(*parts.float(), bias)
+    torch.testing.assert_close(found, expected, atol=0.03, rtol=0)
+
+
+@settings(deadline=None)
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=12))
+def test_equal_frames_are_merged_first(lengths):
+    sounds, lengths = torch.eye(len(lengths)), torch.tensor(lengths)
+    frames = sounds.repeat_interleave(lengths, 0)
+    runs = Runs(frames, torch.ones(len(frames)))
+    for count in ((len(frames) + len(sounds)) // 2, len(sounds)):
+        runs = merge(runs, runs.states, count)
+    torch.testing.assert_close(runs, Runs(sounds, lengths.float()))
+
+
+def test_merging_ends_on_states_that_are_not_numbers():
+    frames = torch.tensor([[torch.nan], [torch.inf], [-torch.inf], [1.0]])
+    assert merge(Runs(frames, torch.ones(4)), frames, 1).sizes.tolist() == [4]
+
+
+@torch.inference_mode()
+def test_merging_equal_frames_changes_nothing_that_the_decoder_gives(whisper, monkeypatch):
+    monkeypatch.setenv("LOWTONE_PRECISION", "float32")
+    checkpoint = Checkpoint(resolve(whisper_name(whisper)), CPU)
+    encoder, decoder = WhisperEncoder(checkpoint), WhisperDecoder(checkpoint, [(1, 0)])
+    lengths = torch.tensor([3, 1, 5, 2])
+    sounds = torch.randn(4, checkpoint.config["d_model"], generator=torch.Generator().manual_seed(0))
+    monkeypatch.setattr(encoder, "_frames", lambda _: sounds.repeat_interleave(lengths, 0)[None])
+    windows = [list(encoder.merged_states(torch.zeros(1), [count] * 9))[-1] for count in (11, 4)]
+    assert windows[1].sizes.tolist() == lengths.tolist()
+    decoding = Decoding(decoder, [Runs(encoder.norm(states), sizes) for states, sizes in windows])
+    for plain, merged in decoding.step(torch.tensor([7, 7])):
+        torch.testing.assert_close(merged, plain, atol=0.01, rtol=0.01)
+
+
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 16, 4), (5, 40, 7), (4, 5120, 9)])
+def test_the_product_of_few_rows_equals_torchs(rows, inputs, outputs):
+    random = torch.Generator().manual_seed(0)
+    x, weight, bias = (
+        torch.randn(*shape, generator=random) for shape in ((rows, inputs), (outputs, inputs), [outputs])
+    )
+    x[0], weight[0], weight[1] = 1e6, 1, 0  # the largest sum there can be, and no scale at all
+    layer = FewRowsLinear(weight, bias, gelu=True)
+    found, expected = layer(x[:, None])[:, 0], functional.gelu(functional.linear(x, weight, bias))
+    assert ((found - expected).abs() <= 0.03 * x.norm(dim=1, keepdim=True)).all()
+    assert torch.equal(layer(x[-1:]), found[-1:])
+
+
+@pytest.mark.parametrize("precision", ["", "int8"])
+def test_windows_side_by_side_keep_their_order_and_their_words(whisper, precision, monkeypatch):
+    monkeypatch.setenv("LOWTONE_PRECISION", precision)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(torch, "set_num_threads", lambda _: None)
+    monkeypatch.setattr(recogniser, "_SMALLEST_GROUP", 1)
+    interviews = demo_study().interviews[:3]
+    sounds = [np.concatenate(list(stream_audio(each.audio, RATE)))[: 8 * RATE] for each in interviews]
+    results, language = recogniser.Whisper(resolve(whisper_name(whisper)), CPU).recognise(sounds, None)
+    assert language == "en"
+    for interview, (words, whole) in zip(interviews, results, strict=True):
+        said = re.findall(r"\w+", " ".join(turn.text for turn in interview.turns).lower())
+        heard = re.findall(r"\w+", "".join(word.text for word in words).lower())
+        assert whole and SequenceMatcher(None, said[: len(heard)], heard).ratio() > 0.7
 
 
 def test_memory_in_eight_bits_equals_the_plain_one():
     random = torch.Generator().manual_seed(0)
-    windows, queries = list(torch.randn(3, 101, 256, generator=random)), torch.randn(2, 1, 128, generator=random) * 3
+    windows = [torch.randn(states, 256, generator=random) for states in (101, 7, 60)]
+    sizes = pad_sequence([torch.randint(1, 9, (len(each),), generator=random).float() for each in windows], True)
+    queries = torch.randn(2, 1, 128, generator=random) * 3
     results = []
-    for memory in (CompactMemory(windows), PlainMemory(windows)):
+    for memory in (CompactMemory(windows, sizes), PlainMemory(windows, sizes)):
         memory.keep([0, 2])
         results.append(memory.attend(queries))
-    torch.testing.assert_close(*results, atol=0.04, rtol=0)
+    torch.testing.assert_close(*results, atol=0.06, rtol=0)
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=12))

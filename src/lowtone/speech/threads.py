@@ -15,10 +15,11 @@ _MOST_AHEAD = 2  # items for each thread
 
 
 @contextmanager
-def side_by_side(function: Callable[[A], B], items: Iterable[A]) -> Iterator[Iterator[B]]:
-    """The results in order. They do not depend on the number of cores."""
+def side_by_side(function: Callable[[A], B], items: Iterable[A], *, most: int | None = None) -> Iterator[Iterator[B]]:
+    """The results in order. They do not depend on the number of cores, unless `most` items at once share them all."""
     cores = torch.get_num_threads()
-    pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
+    workers = min(cores, most or cores)
+    pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(cores // workers,))
 
     def results() -> Iterator[B]:
         pending: deque[Future[B]] = deque()

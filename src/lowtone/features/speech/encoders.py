@@ -14,23 +14,31 @@ from lowtone.features.instance import Array
 from lowtone.pretrained import Snapshot, library_loading, load_whole
 from lowtone.speech.activity import RATE
 from lowtone.speech.recognition.whisper_encoder import STATE_SECONDS, Checkpoint, WhisperEncoder, is_plain_whisper
-from lowtone.training.device import choose_device, frozen_dtype, library_dtype
+from lowtone.training.device import choose_device, frozen_dtype, library_dtype, product_dtype
 
 Layers = Callable[[Array], Iterable[Tensor]]  # from samples to each layer's states, (1, time, width)
 
 
 class SpeechEncoder:
-    """The mean and the spread over time of each unit in the encoder's last two layers."""
+    """The mean and the spread over time of each unit in the encoder's last two layers. Threads may share it.
 
-    def __init__(self, snapshot: Snapshot, device: torch.device, dtype: torch.dtype) -> None:
+    A `quick` Whisper reads frames in pairs after its first layers, and multiplies in 8 bits where that is faster. Its
+    vectors differ, so a model is scored as it was trained.
+    """
+
+    def __init__(self, snapshot: Snapshot, device: torch.device, dtype: torch.dtype, quick: bool) -> None:
         self._snapshot, self._device, self._lock = snapshot, device, threading.Lock()
         self._plain = is_plain_whisper(snapshot)
         self.dtype = dtype if self._plain else library_dtype(snapshot.json("config.json"), device)
+        self._quick = quick and self._plain
+        self.variant = f"{self.dtype}{' in pairs' * self._quick}"  # all else that decides its vectors
 
     def __call__(self, samples: Array) -> Array:
-        with self._lock, torch.inference_mode():
+        with torch.inference_mode():
+            with self._lock:
+                layers = self._layers(samples)  # lowtone's own run only as they are read, outside the lock
             statistics = []
-            for layer in deque(self._layers(samples), maxlen=2):
+            for layer in deque(layers, maxlen=2):
                 states = functional.layer_norm(layer[0].float(), layer.shape[-1:])
                 mean = states.mean(0)
                 statistics += [mean, states.sub_(mean).square_().mean(0).sqrt()]
@@ -40,8 +48,10 @@ class SpeechEncoder:
     def _layers(self) -> Layers:
         if not self._plain:
             return self._from_library()
-        encoder = WhisperEncoder(Checkpoint(self._snapshot, self._device))
-        return lambda samples: encoder.hidden_states(torch.from_numpy(samples)[None])
+        checkpoint = Checkpoint(self._snapshot, self._device, eight_bit=self._quick)
+        encoder = WhisperEncoder(checkpoint)
+        unpaired = max(2, checkpoint.config["encoder_layers"] // 6) if self._quick else None
+        return lambda samples: encoder.hidden_states(torch.from_numpy(samples)[None], paired_after=unpaired)
 
     def _from_library(self) -> Layers:
         folder = self._snapshot.folder
@@ -68,6 +78,6 @@ class SpeechEncoder:
 _load = lru_cache(maxsize=2)(SpeechEncoder)
 
 
-def load_speech_encoder(snapshot: Snapshot) -> SpeechEncoder:
+def load_speech_encoder(snapshot: Snapshot, *, quick: bool = False) -> SpeechEncoder:
     device = choose_device()
-    return _load(snapshot, device, frozen_dtype(device))
+    return _load(snapshot, device, product_dtype(device) if quick else frozen_dtype(device), quick)

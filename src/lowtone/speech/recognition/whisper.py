@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +14,17 @@ from torch.nn import functional
 
 from lowtone.pretrained import Snapshot
 from lowtone.speech.activity import RATE, Samples
+from lowtone.speech.recognition.merging import Runs
 from lowtone.speech.recognition.networks import LibraryNetwork, OwnNetwork, Steps
 from lowtone.speech.recognition.settings import decoding_settings
 from lowtone.speech.recognition.whisper_encoder import STATE_SECONDS, WINDOW, is_plain_whisper
 from lowtone.speech.rows import Word
+from lowtone.speech.threads import side_by_side
 
 _WITHOUT_SPACES = {"zh", "yue", "ja", "th", "lo", "my", "km", "bo"}
 _LOOP_TOKENS, _LOOP_REPEATS, _LONGEST_LOOP = 24, 4, 40
 _POOL = 2  # encoder states to one step of the alignment
+_SMALLEST_GROUP = 3  # windows; each group reads all the decoder's weights at every step
 
 
 class Heard(NamedTuple):
@@ -36,6 +40,15 @@ class _Draft:
     whole: bool = False
 
 
+class _Group(NamedTuple):
+    """Windows that one thread decodes together, after their first token."""
+
+    decoding: Steps
+    drafts: list[_Draft]
+    state: Tensor
+    listening: Tensor
+
+
 class Whisper:
     """Greedy decoding with no earlier text as a prompt, so that windows are independent and an error cannot spread."""
 
@@ -44,31 +57,49 @@ class Whisper:
         self._tokenizer, self._device, config = settings.tokenizer, device, snapshot.json("config.json")
         network = OwnNetwork if is_plain_whisper(snapshot) else LibraryNetwork
         self._network = network(snapshot, device, settings.alignment_heads)
+        self._side_by_side = network is OwnNetwork and device.type == "cpu"
         self._most_tokens = config.get("max_target_positions", 448) - 4
         self._barred = torch.zeros(2, config["vocab_size"], device=device)  # as the first token, and as a later one
         self._barred[:, settings.never] = self._barred[0, settings.not_first] = -torch.inf
         self.batch_size = _batch_size(config, device, self._network.dtype)
 
-    @torch.inference_mode()
     def recognise(self, windows: Sequence[Samples], language: str | None) -> tuple[list[Heard], str]:
         """With no `language`, the windows choose one together. It is returned, for the rest of the recording."""
-        decoding, settings = self._network.hear(windows), self._settings
-
-        def feed(token: int) -> tuple[Tensor, Tensor]:
-            return decoding.step(torch.full((len(windows),), token, device=self._device))
-
-        state, listening = feed(settings.start)
-        if languages := settings.languages:
-            if language is None:
-                odds = decoding.logits(state)[:, list(languages.values())].softmax(1).cpu().numpy()
-                language = list(languages)[np.average(odds, axis=0, weights=list(map(len, windows))).argmax()]
-            state, listening = feed(languages[language])
-        for token in settings.task:
-            state, listening = feed(token)
-        language = language or "en"
+        cores = torch.get_num_threads() if self._side_by_side else 1
+        with side_by_side(self._network.encode, windows, most=min(cores, len(windows))) as results:
+            encoded = list(results)
         drafts = [_Draft(max(1, round(len(window) / RATE / STATE_SECONDS / _POOL))) for window in windows]
+        count = int(np.clip(len(windows) // _SMALLEST_GROUP, 1, cores))
+        groups = [slice(*ends) for ends in pairwise(len(windows) * n // count for n in range(count + 1))]
+        with side_by_side(lambda rows: self._begin(encoded[rows], drafts[rows]), groups, most=count) as started:
+            begun = list(started)
+        if language is None and (languages := list(self._settings.languages)):
+            odds = np.concatenate([self._language_odds(group) for group in begun])
+            language = languages[np.average(odds, axis=0, weights=list(map(len, windows))).argmax()]
+        language = language or "en"
+        with side_by_side(partial(self._finish, language=language), begun, most=count) as heard:
+            return list(chain.from_iterable(heard)), language
+
+    @torch.inference_mode()
+    def _begin(self, windows: Sequence[Runs], drafts: list[_Draft]) -> _Group:
+        decoding = self._network.decoding(windows)
+        return _Group(decoding, drafts, *self._feed(decoding, self._settings.start, len(drafts)))
+
+    @torch.inference_mode()
+    def _language_odds(self, group: _Group) -> NDArray[np.float32]:
+        return group.decoding.logits(group.state)[:, list(self._settings.languages.values())].softmax(1).cpu().numpy()
+
+    @torch.inference_mode()
+    def _finish(self, group: _Group, language: str) -> list[Heard]:
+        decoding, drafts, state, listening = group
+        languages, task = self._settings.languages, self._settings.task
+        for token in [languages[language], *task] if languages else task:
+            state, listening = self._feed(decoding, token, len(drafts))
         self._write(decoding, drafts, state, listening)
-        return [Heard(self._words(draft, language), draft.whole) for draft in drafts], language
+        return [Heard(self._words(draft, language), draft.whole) for draft in drafts]
+
+    def _feed(self, decoding: Steps, token: int, rows: int) -> tuple[Tensor, Tensor]:
+        return decoding.step(torch.full((rows,), token, device=self._device))
 
     def _write(self, decoding: Steps, drafts: list[_Draft], state: Tensor, listening: Tensor) -> None:
         for place in range(self._most_tokens):
@@ -122,7 +153,7 @@ def _batch_size(config: dict[str, Any], device: torch.device, dtype: torch.dtype
     """As many windows as have their keys and values in 150 MB on a processor, or in an eighth of a GPU's memory."""
     values = 2 * config["decoder_layers"] * config["d_model"] * WINDOW / RATE / STATE_SECONDS
     if device.type != "cuda":
-        return int(np.clip(150e6 // values, 4, 16))
+        return int(np.clip(250e6 // values, 4, 16))  # a byte each, for 0.6 of the frames
     room = torch.cuda.get_device_properties(device).total_memory / 8
     return int(np.clip(room // (values * dtype.itemsize), 1, 64))
 

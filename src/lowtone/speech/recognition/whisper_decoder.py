@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from lowtone.nn.frozen_linear import FrozenLinear
 from lowtone.speech.recognition.cross_attention import CompactMemory, PlainMemory
+from lowtone.speech.recognition.merging import Runs
 from lowtone.speech.recognition.whisper_encoder import Checkpoint, Layer, attend
 
 
 class DecoderLayer(Layer):
     def __init__(self, checkpoint: Checkpoint, name: str) -> None:
-        super().__init__(checkpoint, name)
+        super().__init__(checkpoint, name, few_rows=True)
         self.sound_norm = checkpoint.norm(f"{name}.encoder_attn_layer_norm")
-        self.sound_queries = checkpoint.linear(f"{name}.encoder_attn.q_proj")
+        self.sound_queries = checkpoint.linear(f"{name}.encoder_attn.q_proj", few_rows=True)
         self.sound_memory = checkpoint.linear(f"{name}.encoder_attn.k_proj", f"{name}.encoder_attn.v_proj")
-        self.sound_out = checkpoint.linear(f"{name}.encoder_attn.out_proj")
+        self.sound_out = checkpoint.linear(f"{name}.encoder_attn.out_proj", few_rows=True)
 
 
 class WhisperDecoder:
@@ -30,23 +31,25 @@ class WhisperDecoder:
         self.embeddings = checkpoint.tensor("decoder.embed_tokens.weight")
         self.positions = checkpoint.tensor("decoder.embed_positions.weight")
         self.norm = checkpoint.norm("decoder.layer_norm")
-        self.logits = FrozenLinear(
-            checkpoint.tensor("proj_out.weight") if checkpoint.has("proj_out.weight") else self.embeddings
-        )
+        vocabulary = checkpoint.tensor("proj_out.weight") if checkpoint.has("proj_out.weight") else self.embeddings
+        self.logits = checkpoint.product(vocabulary, None, few_rows=True)
 
 
 class Decoding:
-    def __init__(self, decoder: WhisperDecoder, windows: Sequence[Tensor]) -> None:
-        """Each window is the encoder's output: (states, width)."""
-        memory = CompactMemory if windows[0].is_cpu else PlainMemory
+    def __init__(self, decoder: WhisperDecoder, windows: Sequence[Runs]) -> None:
+        """Each window is the encoder's output. All have equally many frames."""
+        sizes = pad_sequence([window.sizes for window in windows], batch_first=True)
+        memory = CompactMemory if sizes.is_cpu else PlainMemory
         self._decoder = decoder
-        self._sound = [memory([layer.sound_memory(window) for window in windows]) for layer in decoder.layers]
+        self._sound = [memory([layer.sound_memory(states) for states, _ in windows], sizes) for layer in decoder.layers]
+        self._run_of_frame = torch.stack([torch.repeat_interleave(window.sizes.long()) for window in windows])[:, None]
+        self._run_size = sizes[:, None].gather(2, self._run_of_frame)
         self._past: list[Tensor] = []  # for each layer: (keys and values, batch, heads, tokens, head width)
 
     def step(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Take one more token for each window.
 
-        Returns what `logits` needs for the next one, and where the aligning heads listen: (batch, heads, states).
+        Returns what `logits` needs for the next one, and where the aligning heads listen: (batch, heads, frames).
         """
         decoder, past, listening = self._decoder, self._past, []
         x = (decoder.embeddings[tokens] + decoder.positions[past[0].shape[3] if past else 0])[:, None]
@@ -59,7 +62,7 @@ class Decoding:
             x = layer.feed_forward(layer.sound_out(read).add_(x))
             if decoder.aligning[number]:
                 listening.append(weights[:, decoder.aligning[number]])
-        return x[:, 0], torch.cat(listening, dim=1)
+        return x[:, 0], torch.cat(listening, dim=1).take_along_dim(self._run_of_frame, 2) / self._run_size
 
     def logits(self, state: Tensor) -> Tensor:
         return self._decoder.logits(self._decoder.norm(state)).float()
@@ -67,5 +70,6 @@ class Decoding:
     def keep(self, rows: list[int]) -> None:
         """Go on with these rows of the batch only."""
         self._past = [past[:, rows] for past in self._past]
+        self._run_of_frame, self._run_size = self._run_of_frame[rows], self._run_size[rows]
         for sound in self._sound:
             sound.keep(rows)

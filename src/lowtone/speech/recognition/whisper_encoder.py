@@ -1,6 +1,6 @@
 """Whisper's frozen encoder, from the checkpoint's tensors alone: importing transformers would take seconds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,11 +9,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from lowtone.errors import InputError
-from lowtone.nn.frozen_linear import FrozenLinear
+from lowtone.nn.eight_bit_linear import Linear, frozen_linear
 from lowtone.nn.fused_attention import fused_attention
 from lowtone.pretrained import Snapshot, agrees, read_weights
 from lowtone.speech.activity import RATE
-from lowtone.training.device import frozen_dtype
+from lowtone.speech.recognition.few_rows import FewRowsLinear
+from lowtone.speech.recognition.merging import Runs, merge
+from lowtone.training.device import frozen_dtype, product_dtype
 
 WINDOW = 30 * RATE  # samples; the most that Whisper hears at once
 STATE_SECONDS = 0.02
@@ -45,9 +47,11 @@ def is_plain_whisper(snapshot: Snapshot) -> bool:
 class Checkpoint:
     """A plain Whisper checkpoint's tensors, handed out as layers on a device."""
 
-    def __init__(self, snapshot: Snapshot, device: torch.device) -> None:
+    def __init__(self, snapshot: Snapshot, device: torch.device, *, eight_bit: bool = False) -> None:
+        """With `eight_bit`, products are in 8 bits where `product_dtype` says so."""
         self.config, self._folder = snapshot.json("config.json"), snapshot.folder
         self.device, self.dtype = device, frozen_dtype(device)
+        self.eight_bit = eight_bit and product_dtype(device) == torch.int8
         self._tensors = {name.removeprefix("model."): value for name, value in read_weights(snapshot).items()}
 
     def has(self, name: str) -> bool:
@@ -58,14 +62,20 @@ class Checkpoint:
             raise InputError(f"{self._folder} lacks the weights '{name}'. Name a whole Whisper model.")
         return self._tensors[name].to(self.device, self.dtype, copy=True)
 
-    def linear(self, *names: str, gelu: bool = False) -> FrozenLinear:
+    def linear(self, *names: str, gelu: bool = False, few_rows: bool = False) -> Linear:
         """Several names give one layer, with their outputs side by side. A convolution takes unfolded input."""
         weights = [self.tensor(f"{name}.weight").flatten(1) for name in names]
         biases = [
             weight.new_zeros(len(weight)) if name.endswith("k_proj") else self.tensor(f"{name}.bias")
             for name, weight in zip(names, weights, strict=True)
         ]
-        return FrozenLinear(torch.cat(weights), torch.cat(biases), gelu=gelu)
+        return self.product(torch.cat(weights), torch.cat(biases), gelu=gelu, few_rows=few_rows)
+
+    def product(self, weight: Tensor, bias: Tensor | None, *, gelu: bool = False, few_rows: bool = False) -> Linear:
+        """`few_rows` says that it will be given one token of each window."""
+        if few_rows and self.eight_bit:
+            return FewRowsLinear(weight, bias, gelu=gelu)
+        return frozen_linear(weight, bias, gelu=gelu, eight_bit=self.eight_bit)
 
     def norm(self, name: str) -> partial[Tensor]:
         weight, bias = self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
@@ -75,13 +85,14 @@ class Checkpoint:
 class Layer:
     """What the encoder's and the decoder's layers share."""
 
-    def __init__(self, checkpoint: Checkpoint, name: str) -> None:
+    def __init__(self, checkpoint: Checkpoint, name: str, *, few_rows: bool = False) -> None:
+        linear = partial(checkpoint.linear, few_rows=few_rows)
         self._attention_norm = checkpoint.norm(f"{name}.self_attn_layer_norm")
-        self._projections = checkpoint.linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv"))
-        self._attention_out = checkpoint.linear(f"{name}.self_attn.out_proj")
-        self._final_norm = checkpoint.norm(f"{name}.final_layer_norm")
-        self._expand = checkpoint.linear(f"{name}.fc1", gelu=True)
-        self._contract = checkpoint.linear(f"{name}.fc2")
+        self._projections = linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv"))
+        self._attention_out = linear(f"{name}.self_attn.out_proj")
+        self.final_norm = checkpoint.norm(f"{name}.final_layer_norm")
+        self._expand = linear(f"{name}.fc1", gelu=True)
+        self._contract = linear(f"{name}.fc2")
 
     def project(self, x: Tensor) -> Tensor:
         """Queries, keys and values: (3, batch, heads, length, head width)."""
@@ -91,7 +102,7 @@ class Layer:
         return self._attention_out(join_heads(attended)).add_(x)
 
     def feed_forward(self, x: Tensor) -> Tensor:
-        return self._contract(self._expand(self._final_norm(x))).add_(x)
+        return self._contract(self._expand(self.final_norm(x))).add_(x)
 
 
 def split_heads(x: Tensor, parts: int) -> Tensor:
@@ -102,21 +113,25 @@ def join_heads(x: Tensor) -> Tensor:
     return x.transpose(1, 2).flatten(2)
 
 
-def attention_weights(queries: Tensor, keys: Tensor) -> Tensor:
-    return (queries * HEAD_WIDTH**-0.5 @ keys.mT).softmax(-1)
+def attention_weights(queries: Tensor, keys: Tensor, bias: Tensor | None = None) -> Tensor:
+    scores = queries * HEAD_WIDTH**-0.5 @ keys.mT
+    return (scores if bias is None else scores.add_(bias)).softmax(-1)
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    """On a processor in bfloat16, plain products that fit its cache are over twice as fast as torch's fused kernel."""
+def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`bias` (1, keys) is added to every query's scores.
+
+    On a processor in bfloat16, plain products that fit its cache are over twice as fast as torch's fused kernel.
+    """
     if not (queries.is_cpu and queries.dtype == torch.bfloat16):
-        return fused_attention(queries, keys, values)
+        return fused_attention(queries, keys, values, bias)
     if queries.shape[2] == 1:
-        return attention_weights(queries, keys) @ values
+        return attention_weights(queries, keys, bias) @ values
     rows = _SCORES_AT_ONCE // keys.shape[2]
     heads = max(1, rows // queries.shape[2])
     groups = zip(*(x.flatten(0, 1).contiguous().split(heads) for x in (queries, keys, values)), strict=True)
-    parts = [(attention_weights(some, k) @ v).flatten(0, 1) for q, k, v in groups for some in q.split(rows, dim=1)]
-    return torch.cat(parts).view(queries.shape)
+    parts = [attention_weights(some, k, bias) @ v for q, k, v in groups for some in q.split(rows, dim=1)]
+    return torch.cat([part.flatten(0, 1) for part in parts]).view(queries.shape)
 
 
 class WhisperEncoder:
@@ -129,23 +144,39 @@ class WhisperEncoder:
         self._positions = checkpoint.tensor("encoder.embed_positions.weight")
         count = checkpoint.config["encoder_layers"] if layers is None else layers
         self._layers = [Layer(checkpoint, f"encoder.layers.{number}") for number in range(count)]
-        self._norm = checkpoint.norm("encoder.layer_norm")
+        self.norm = checkpoint.norm("encoder.layer_norm")
 
-    def __call__(self, samples: Tensor) -> Tensor:
-        for x in self.hidden_states(samples):  # noqa: B007
-            pass
-        return self._norm(x)
+    def hidden_states(self, samples: Tensor, *, paired_after: int | None = None) -> Iterator[Tensor]:
+        """The input of the first layer, then each layer's output, before the final norm.
 
-    def hidden_states(self, samples: Tensor) -> Iterator[Tensor]:
-        """The input of the first layer, then each layer's output, before the final norm."""
+        After `paired_after` layers, the others read the mean of each two frames, which halves their work.
+        """
+        x = self._frames(samples)
+        yield x
+        for done, layer in enumerate(self._layers):
+            if done == paired_after:
+                x = functional.avg_pool1d(x.mT, 2, ceil_mode=True).mT.contiguous()
+            x = layer.feed_forward(layer.add_attended(x, attend(*layer.project(x))))
+            yield x
+
+    def merged_states(self, samples: Tensor, counts: Sequence[int]) -> Iterator[Runs]:
+        """Each layer's output for one window (samples,). A layer leaves at most its count of runs after attending."""
+        x = self._frames(samples[None])
+        sizes, bias = torch.ones(x.shape[1], device=self._device), None
+        for layer, count in zip(self._layers, counts, strict=False):
+            queries, keys, values = layer.project(x)
+            x = layer.add_attended(x, attend(queries, keys, values, bias))
+            if count < len(sizes):
+                states, sizes = merge(Runs(x[0], sizes), layer.final_norm(x[0]), count)
+                x, bias = states[None], sizes.log().to(self._dtype)[None]
+            x = layer.feed_forward(x)
+            yield Runs(x[0], sizes)
+
+    def _frames(self, samples: Tensor) -> Tensor:
         x = self._log_mel(samples.to(self._device)).to(self._dtype)
         for stride, convolution in enumerate(self._convolutions, start=1):
             x = convolution(functional.pad(x, (0, 0, 1, 1)).unfold(1, 3, stride).flatten(2))
-        x = x + self._positions[: x.shape[1]]
-        yield x
-        for layer in self._layers:
-            x = layer.feed_forward(layer.add_attended(x, attend(*layer.project(x))))
-            yield x
+        return x + self._positions[: x.shape[1]]
 
     def _log_mel(self, samples: Tensor) -> Tensor:
         decades = (power_spectrum(samples)[:, :-1] @ self._filters).clamp_(min=1e-10).log10_()
