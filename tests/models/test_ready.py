@@ -160,3 +160,17 @@ def test_each_clause_of_a_mixed_sentence_counts_for_its_own_symptom(ready):
     found = ready.assess(talk(["My sleep is fine but I have no appetite."]))
     assert (found.symptoms["sleep"].status, found.symptoms["appetite"].status) == ("denied", "reported")
     assert found.warnings
+
+
+@pytest.mark.parametrize("word", ["Uh-huh.", "Yeah, well.", "No."])
+@pytest.mark.parametrize(
+    "question", ["So, what have these weeks been like?", "How's your sleep?", "Tell me about your mood."]
+)
+def test_a_bare_yes_or_no_is_no_answer_to_an_open_question(ready, question, word):
+    with pytest.raises(lowtone.InputError, match="nothing that the participant says"):
+        ready.assess(talk([word, *CHAT], [question, "And then?", "And then?"]))
+
+
+@pytest.mark.parametrize("question", ["How have you been sleeping, do you lie awake?", "What about feeling worthless?"])
+def test_it_does_answer_a_closed_question_that_begins_like_an_open_one(ready, question):
+    assert ready.assess(talk(["Yeah.", *CHAT], [question, "And then?", "And then?"])).evidence[0].weight == 1

@@ -17,7 +17,7 @@ from safetensors import safe_open
 from lowtone.errors import InputError
 from lowtone.features.instance import Array
 from lowtone.features.symptoms.findings import COUNTS, DEATH, WORTH_READING, Findings
-from lowtone.features.symptoms.wording import names_harm, plain_words
+from lowtone.features.symptoms.wording import names_harm, only_acknowledges, plain_words
 from lowtone.features.text.encoders import Encoder, load_encoder, two_layer_vectors
 from lowtone.features.text.packed_runtime import Text
 from lowtone.features.text.sentences import Sentence
@@ -83,6 +83,7 @@ class SymptomReader:
 
     def _read_plain(self, said: Sequence[str], asked: Sequence[str]) -> Findings:
         spoke, was_asked = (np.array(list(map(bool, own)), bool) for own in (said, asked))
+        spoke &= ~np.array(list(map(only_acknowledges, asked, said)), bool)
         named = np.array(list(map(names_harm, said)), bool)
         promising, inquires = self._skim(said, asked)
         logits = self._first_opinion(said, spoke & (promising | inquires | named))

@@ -10,6 +10,12 @@ _WORD = regex.compile(r"[\p{L}\p{M}\p{N}']+")  # with marks, which `re` takes fo
 _ASSENT = re.compile(r"\b(?:uh[- ]?huh|um[- ]hum|m+[- ]?hm+)\b")
 _DISSENT = re.compile(r"\b(?:uh[- ]uh|huh[- ]uh|nuh[- ]uh)\b(?=\W*$)")
 _FILLER = re.compile(r"u+[hm]+|e+r+m*|a+h+|h+m+|m{2,}|o+h+")
+_YES_OR_NO = re.compile(r"(?:(?:yes|yeah|yep|no|nope|right|sure|well|so)(?: |$))+")
+_OPEN_QUESTION = re.compile(
+    r"(?:(?:and|so|well|okay|now|right) )*(?:(?:how|what|why)(?:'\w+)?(?! about)|describe|tell me (?:about|how|what))"
+    r"(?: \S+){1,3}(?P<rest> .*)?"
+)
+_CLOSED_QUESTION = re.compile(r"\b(?:(?:do|does|did|are|is|have|has|were|can) (?:you|it|there)|any\w*)\b")
 _HARM = re.compile(
     r"sui[cz]id|selbstmord|zelfmoord|自[杀殺残]|ฆ่าตัวตาย|self ?harm|overdos|better off dead|wants? to die|worth living"
     r"|\b(?:kill|harm|hang)(?:ing)? (?:my|your|her|him)self|(?:thoughts?|think|thinking) (?:of|about) hurting \w+self"
@@ -27,6 +33,12 @@ def plain_words(text: str, *, english: bool) -> str:
     words = (word.strip("'") for word in _WORD.findall(text))
     kept = (word for word in words if word and not (english and _FILLER.fullmatch(word)))
     return " ".join(word for word, _ in groupby(kept))
+
+
+def only_acknowledges(question: str, answer: str) -> bool:
+    """Whether plain English words are a bare yes or no to a question that asks for neither, as "how have you been"."""
+    asked = _YES_OR_NO.fullmatch(answer) and _OPEN_QUESTION.fullmatch(question)
+    return bool(asked and not _CLOSED_QUESTION.search(asked["rest"] or ""))
 
 
 def names_harm(plain: str) -> bool:
