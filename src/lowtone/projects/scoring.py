@@ -50,7 +50,8 @@ def score(
         if not record or (only is not None and one.id not in only) or record.stamp != stamp_of(one, problems[one.id]):
             return False  # one that was corrected since it was read has a job of its own
         # A transcription that failed, as for want of a network, is tried again.
-        return record.scored_by != stamp or any(problem.kind == "transcription" for problem in record.problems)
+        failed = any(problem.kind == "transcription" and problem.severity == "error" for problem in record.problems)
+        return record.scored_by != stamp or failed
 
     waiting = [replace(one, fingerprints=prints[one.subject]) for one in given.interviews if is_waiting(one)]
     batches = list(_batches(waiting, hears="speech" in model.card.modalities))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from lowtone.errors import UsageError
@@ -58,6 +59,7 @@ class Study:
         return html_table(caption, ("Split", "People", "Interviews", "With audio", "With words"), rows)
 
 
+@lru_cache(maxsize=2**13)  # each row of a wide sheet has the same headings
 def column_key(name: str) -> str:
     """What is left of a heading without case, spaces and punctuation: `PHQ-9` and `phq9` are one column."""
     return "".join(character for character in name.casefold() if character.isalnum())

@@ -77,7 +77,8 @@ class Accounts:
     def __init__(self, placed: Iterable[Placed], claims: Claims, sheet: Sheet, options: FolderOptions) -> None:
         self._claims, self._sheet, self._options = claims, sheet, options
         self._ids = {loose(row.id) for row in sheet.rows}
-        self._cells = {phrase for row in sheet.rows for phrase in _phrases(row) if not phrase[0].isdigit()}
+        self._phrases_of_cell = cache(_phrases)  # a wide sheet has few distinct cells
+        self._cells = {phrase for row in sheet.rows for phrase in self._phrases(row) if not phrase[0].isdigit()}
         self._asked = _asked_for(options.only)
         self._stages = stages_of_labels(sheet)
         self._enough = min(2, len(self._ids))  # people, to make a convention
@@ -146,7 +147,7 @@ class Accounts:
         claim = self._claims[placed.source]
         tokens = claim.rest
         renamed = (name for name, label in self._options.same_visits.items() if loose(label) == loose(row.visit))
-        own = {*_phrases(row), *map(loose, renamed), *self._asked}
+        own = {*self._phrases(row), *map(loose, renamed), *self._asked}
         written = {span: spelling(tokens[slice(*span)], zeros=False) for span in runs(tokens, 2 * _LONGEST_CELL)}
         explained = {place for span, text in written.items() if text in own for place in range(*span)}
         explained |= {place for place, token in enumerate(tokens) if token.kind == "date"} | _times_of_day(tokens)
@@ -192,6 +193,10 @@ class Accounts:
         initials = own_words[0] if in_capitals and 2 <= len(own_words[0]) <= 3 and own_words[0].isascii() else ""
         return _Name(placed, row, words, short, serials, others, next(iter(foreign), ""), initials)
 
+    def _phrases(self, row: SheetRow) -> set[str]:
+        cells = filter(None, {row.subject, row.visit, *row.cells.values()})
+        return {phrase for cell in cells for phrase in self._phrases_of_cell(cell, cell == row.visit)}
+
     def _is_own_year(self, year: str, row: SheetRow) -> bool:
         """A folder for each year only sorts the files, unless the year is an id or is not the row's."""
         return year not in self._ids and (row.day is None or row.day.year == int(year))
@@ -235,16 +240,15 @@ class Accounts:
         return any(abs((one - day).days) <= max(self._options.days, SAME_OCCASION_DAYS) for one in days)
 
 
-def _phrases(row: SheetRow) -> set[str]:
-    """A row's short cells, such as a site or a name. A small number may be a score, and explains nothing."""
-    phrases = set()
-    for cell in filter(None, (row.subject, row.visit, *row.cells.values())):
-        if len(cell) <= 100 and (len(tokens := tokenise(cell)) <= _LONGEST_CELL or cell == row.visit):
-            words = {token.text for token in tokens if token.kind == "word" and len(token.text) > 2}
-            words |= {f"{word}s" for word in words}  # a folder of `controls`
-            phrases |= words if all(token.kind == "word" for token in tokens) else set()
-            if any(token.kind == "word" or len(token.value) > 2 for token in tokens):
-                phrases.add(spelling(tokens, zeros=False))
+def _phrases(cell: str, is_visit: bool) -> set[str]:
+    """What a short cell explains, such as a site or a name. A small number may be a score, and explains nothing."""
+    if len(cell) > 100 or (len(tokens := tokenise(cell)) > _LONGEST_CELL and not is_visit):
+        return set()
+    words = {token.text for token in tokens if token.kind == "word" and len(token.text) > 2}
+    words |= {f"{word}s" for word in words}  # a folder of `controls`
+    phrases = words if all(token.kind == "word" for token in tokens) else set()
+    if any(token.kind == "word" or len(token.value) > 2 for token in tokens):
+        phrases.add(spelling(tokens, zeros=False))
     # That somebody lives with their mother does not make her interview theirs.
     return {phrase for phrase in phrases if not is_among(phrase, NOT_THE_INTERVIEW) and not role_of_name(phrase)}
 

@@ -25,6 +25,8 @@ def choose_version(names: Mapping[Path, str], encoding: str | None) -> tuple[Pat
             faults.append(str(error))
     if not versions:
         raise InputError(faults[0])
+    if len(names) == 1:
+        return next(iter(names)), []
     letters = {path: _letters(turns) for path, turns in versions.items()}
     first = max(versions, key=lambda path: _richness(versions[path])[0])
     ours = _pieces(letters[first]) if len(versions) > 1 else set()

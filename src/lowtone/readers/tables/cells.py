@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 Mark = Literal[".", ","]
@@ -14,6 +15,7 @@ _WITH_MARK: dict[Mark, re.Pattern[str]] = {
     ".": re.compile(rf"[+-]?(?=\.?\d)(?:\d*|{_GROUPS % '[, ’]'})(?:\.\d*)?(?:[eE][+-]\d{{1,2}})?", re.ASCII),
     ",": re.compile(rf"[+-]?(?=,?\d)(?:\d*|{_GROUPS % '[. ’]'})(?:,\d+)?(?:[eE][+-]\d{{1,2}})?", re.ASCII),
 }
+_PLAIN = {".": str.maketrans("", "", ", ’"), ",": str.maketrans(",", ".", ". ’")}
 _LONGEST_NUMBER = 40
 
 
@@ -46,14 +48,15 @@ def parse_clock(text: str) -> float | None:
     return round(sum(float(part) * 60**power for power, part in enumerate(reversed(parts))), 6)
 
 
-def _readings(cell: str) -> dict[Mark, float]:
-    if len(cell) > _LONGEST_NUMBER:
-        return {}
+def _readings(cell: str) -> Mapping[Mark, float]:
+    return _short_readings(cell) if len(cell) <= _LONGEST_NUMBER else {}
+
+
+@lru_cache(maxsize=2**13)  # a column is gone through several times
+def _short_readings(cell: str) -> Mapping[Mark, float]:
     cell = cell.replace("'", "’")
     if not cell.isascii():
         cell = "".join(c if c in "¹²³" else unicodedata.normalize("NFKC", c) for c in cell).replace("−", "-")
     return {
-        mark: float(re.sub("[, ’]" if mark == "." else "[. ’]", "", cell).replace(",", "."))
-        for mark, pattern in _WITH_MARK.items()
-        if pattern.fullmatch(cell)
+        mark: float(cell.translate(_PLAIN[mark])) for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(cell)
     }

@@ -28,11 +28,13 @@ def split_rows(text: str, path: Path) -> tuple[str, Iterator[list[str]]]:
 
 def _separator(text: str) -> str:
     """From the first lines alone, which keeps a large file quick. A single column counts as comma-separated."""
-    import clevercsv
-
     # Quoted text is left out: with several paragraphs in a cell, the library takes their commas for separators.
     bare = re.sub(r'(?:"[^"]*(?:"|\Z))+', '"text"', text[:_SAMPLE_CHARACTERS].replace("\0", ""))
     sample = "".join(islice(filter(str.strip, io.StringIO(bare)), _SAMPLE_LINES))
+    if set(sample).intersection(_SEPARATORS) <= {","}:
+        return ","  # there is nothing to choose from, and choosing is half the work of reading a short file
+    import clevercsv
+
     dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
