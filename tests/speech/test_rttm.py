@@ -30,6 +30,7 @@ def read(recording, text):
         "SPEAKER other 1 1.5 2 <NA> <NA> Zoë B <NA> <NA>",
         "\ufeff;; note\r\nSPKR-INFO a 1 <NA> <NA> <NA> unknown B\r\nSPEAKER\ta  0 1.5 2 <NA> <NA> Zoë B <NA>\r\n",
         "SPEAKER p 8 1 0 9 <NA> <NA> A <NA> <NA>\nSPEAKER p 7 1 1.500 2.000 <NA> <NA> Zoë B 0.9 <NA>\n",
+        "SPEAKER p 8 1 0 9 <NA> <NA> A <NA> <NA>\n\ufeffSPEAKER p 7 1 1.5 2 <NA> <NA> Zoë B <NA> <NA>\n",
     ],
 )
 def test_files_as_tools_write_them(recording, text):
@@ -43,6 +44,7 @@ def test_files_as_tools_write_them(recording, text):
         ("SPEAKER a 1 0 2", "line 1"),
         *((f"\nSPEAKER a 1 {times} <NA> <NA> A <NA> <NA>", "line 2") for times in ("1,5 2", "1 -2", "nan 1", "0 inf")),
         ("SPEAKER a 1 0 2 <NA> <NA> <NA> <NA> <NA>", "line 1"),
+        ("SPEAKER a 1 0 2 <NA> <NA> A <NA> <NA>\nSPEAKR a 1 2 2 <NA> <NA> B <NA> <NA>", "line 2"),
         ("SPEAKER a 1 0 2 <NA> <NA> A <NA> <NA>\nSPEAKER b 1 0 2 <NA> <NA> A <NA> <NA>", "several recordings"),
     ],
 )

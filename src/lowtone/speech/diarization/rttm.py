@@ -17,16 +17,22 @@ from lowtone.study import Interview, Turn
 
 # Type, recording, channel, start, length, two unused fields, speaker, and up to two more. Names may hold spaces.
 _LINE = re.compile(r"SPEAKER (.+?) \S+ (\S+) (\S+) <NA> \S+ (.+?)(?: (?:<NA>|[\d.]+) <NA>| <NA>)?", re.IGNORECASE)
+# Comments, and the format's other types of line.
+_OTHER = re.compile(
+    r"[;#]|(?:SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-LEX|NON-SPEECH|FILLER|EDIT|IP|SU|CB|A/P) ", re.I
+)
 _MOST_LATE, _REACH = 5.0, 0.5  # seconds: of a turn after the recording's end; of speech outside the nearest turn
 _LEAST_COVERED = 0.5
 
 
 def read_rttm(path: Path, interview: Interview) -> list[Turn]:
     """Of a file that holds several recordings, the turns that bear this interview's id or its recording's name."""
-    lines = [" ".join(line.split()) for line in read_text(path).splitlines()]
+    text = read_text(path).replace("\ufeff", "")  # files that were joined have one each
+    lines = [" ".join(line.split()) for line in text.splitlines()]
     recordings = defaultdict(list)
     for number, line in enumerate(lines, 1):
-        if line.upper().startswith("SPEAKER "):
+        # A damaged line is not passed over, or its speech would go to a neighbour.
+        if line.upper().startswith("SPEAKER ") or ("<NA>" in line.upper() and not _OTHER.match(line)):
             recording, turn = _parse(line, f"{path}, line {number}")
             recordings[recording].append(turn)
     if not recordings:
