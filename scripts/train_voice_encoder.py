@@ -1,9 +1,10 @@
-"""Train the weights of lowtone.speech.diarization.voices on the train split of speechocean762 (CC BY 4.0).
+"""Train the weights of lowtone.speech.diarization.network.
 
-    python scripts/train_voice_encoder.py data/speechocean762
+    python scripts/train_voice_encoder.py data/speechocean762 librispeech
 
-It takes about three minutes on one core. A larger or longer-trained network fits these 130 people better and real
-conversations worse. Runs differ, so check new weights with scripts/measure_transcription.py on the dev split.
+It hears the train split of speechocean762, and a folder of LibriSpeech's FLAC files (both CC BY 4.0). The weights that
+ship had one file from each of the 251 readers of train-clean-100. It takes about eight minutes on one core with
+bfloat16. Runs differ, so check new weights with scripts/measure_speakers.py on the dev split.
 """
 
 import sys
@@ -21,110 +22,156 @@ from torch.nn import functional
 from lowtone.readers import load_study
 from lowtone.readers.audio.stream import stream_audio
 from lowtone.speech.activity import RATE, speech_spans
-from lowtone.speech.diarization.voices import CHUNK, STEPS, WEIGHTS, VoiceFeatures
+from lowtone.speech.diarization.network import (
+    FFT,
+    HIDDEN,
+    VECTOR,
+    WEIGHTS,
+    VoiceNetwork,
+    frame_powers,
+    mel_spectra,
+)
 from lowtone.speech.track import CELL
-from lowtone.training.device import mixed_precision
 
-SPEEDS = (0.8, 0.9, 1.0, 1.12)  # each makes another voice of the same person
-CHUNKS = 20  # of each voice
-HIDDEN, EMBEDDING, KEPT = 384, 128, 32
-EPOCHS, BATCH = 8, 128
-CPU = torch.device("cpu")
+SPEEDS = (0.82, 0.91, 1.0, 1.1, 1.2)  # each makes another voice of the same person
+CELLS = 8  # of an example
+LENGTH = CELLS * CELL
+STEPS, BATCH, OVERLAID = 4000, 72, 8  # so many of a batch have a second voice laid over them
+EMBEDDING, ROOMS = 128, 3000
+HERTZ = np.fft.rfftfreq(LENGTH, 1 / RATE)
 
 
-def speech_by_person(pack):
-    speech = defaultdict(list)
+def read_voices(pack, librispeech):
+    files = defaultdict(list)
     for interview in load_study(pack).interviews:
         if interview.split == "train":
-            sound = np.concatenate(list(stream_audio(interview.audio, RATE)))
-            speech[interview.subject] += [sound[int(a * RATE) : int(b * RATE)] for a, b in speech_spans(sound)]
-    return [np.concatenate(parts) for parts in speech.values()]
+            files[pack, interview.subject] += interview.audio
+    for path in sorted(librispeech.rglob("*.flac")):
+        files[librispeech, path.name.partition("-")[0]].append(path)
+    voices = []
+    for paths in files.values():
+        sound = np.concatenate(list(stream_audio(paths, RATE)))
+        speech = np.concatenate([sound[int(start * RATE) : int(end * RATE)] for start, end in speech_spans(sound)])
+        if len(speech) > 4 * RATE:
+            voices += [torch.from_numpy(soxr.resample(speech, RATE * speed, RATE, "LQ")).half() for speed in SPEEDS]
+    return voices
 
 
-def in_some_room(sound, random):
-    """Echo, a microphone's colour, noise and a telephone line, each by chance."""
-    hertz, spectrum = np.fft.rfftfreq(len(sound), 1 / RATE), np.fft.rfft(sound)
-    if random.random() < 0.4:
-        echo = random.standard_normal(8000) * 10 ** (-3 * np.arange(8000) / RATE / random.uniform(0.15, 0.7))
+def colour(random, decibels):
+    return 10 ** (np.interp(HERTZ, [0, 250, 600, 1500, 3500, 8000], random.normal(0, decibels, 6)) / 20)
+
+
+def some_room(random):
+    """The spectrum of an echo, a microphone's colour and a telephone line, each by chance."""
+    response = np.ones(len(HERTZ), np.complex64)
+    if random.random() < 0.5:
+        echo = random.standard_normal(8000) * 10 ** (-3 * np.arange(8000) / RATE / random.uniform(0.1, 0.7))
         echo *= 10 ** (-random.uniform(-3, 15) / 20) / np.linalg.norm(echo)
         echo[0] = 1
-        spectrum = spectrum * np.fft.rfft(echo, len(sound))
-    if random.random() < 0.5:
-        spectrum = spectrum * 10 ** (np.interp(hertz, [0, 250, 600, 1500, 3500, 8000], random.normal(0, 3, 6)) / 20)
-    if random.random() < 0.6:
-        noise = random.standard_normal(len(hertz)) + 1j * random.standard_normal(len(hertz))
-        noise /= (hertz + 50) ** random.uniform(0, 1)
-        spectrum = spectrum + noise * np.linalg.norm(spectrum) / np.linalg.norm(noise) / 10 ** random.uniform(0.4, 1.75)
-    if random.random() < 0.25:
-        spectrum = spectrum * np.interp(hertz, [100, 300, 3400, 3900], [0.03, 1, 1, 0])
-    return np.fft.irfft(spectrum, len(sound)).astype(np.float32)
+        response *= np.fft.rfft(echo, LENGTH)
+    if random.random() < 0.7:
+        response *= colour(random, 3.5)
+    if random.random() < 0.2:
+        response *= np.interp(HERTZ, [100, 300, 3400, 3900], [0.03, 1, 1, 0])
+    return torch.from_numpy(response)
 
 
-@torch.no_grad()
-def make_features(people):
-    """(voices * CHUNKS, steps, features)"""
-    random, hear, features = np.random.default_rng(0), VoiceFeatures(CPU), []
-    length, room = CHUNK * CELL, (CHUNK + 1) * CELL
-    for speech in people:
-        for speed in SPEEDS:
-            voice, chunks = soxr.resample(speech, RATE * speed, RATE), []
-            for start in np.linspace(0, len(voice) - room, CHUNKS).astype(int):
-                wavering = soxr.resample(voice[start : start + room], RATE * random.uniform(0.975, 1.025), RATE, "LQ")
-                chunks.append(in_some_room(wavering[:length], random))
-            features.append(hear(torch.from_numpy(np.stack(chunks))))
-    return torch.cat(features)
+def some_noise(random):
+    spectrum = np.fft.rfft(random.standard_normal(LENGTH)) / (HERTZ + 50) ** random.uniform(0, 1) * colour(random, 4)
+    noise = np.fft.irfft(spectrum)
+    return torch.from_numpy(noise / noise.std() / 10 ** random.uniform(0.4, 1.75) * (random.random() < 0.6)).float()
 
 
-def train_network(features):
-    """Tell the voices apart from one second of each, by cosine with a margin."""
-    voices = torch.arange(len(features)) // CHUNKS
-    hidden = nn.Linear(features.shape[2], HIDDEN)
-    norm, out = nn.BatchNorm1d(HIDDEN), nn.Linear(HIDDEN, EMBEDDING)
-    centres = nn.Parameter(torch.randn(len(features) // CHUNKS, EMBEDDING) * 0.1)
-    optimiser = torch.optim.AdamW([*nn.ModuleList([hidden, norm, out]).parameters(), centres], weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=EPOCHS * -(-len(features) // BATCH))
-    half = CHUNK * STEPS // 2
-    for _ in range(EPOCHS):
-        for rows in torch.randperm(len(features)).split(BATCH):
-            start = int(torch.randint(half + 1, ()))
-            with mixed_precision(CPU):
-                pooled = hidden(features[rows, start : start + half]).relu().mean(1)
-            embedded = out(functional.dropout(norm(pooled.float()), 0.1))
-            cosines = functional.normalize(embedded) @ functional.normalize(centres).T
-            margin = 0.1 * functional.one_hot(voices[rows], len(centres))
-            optimiser.zero_grad()
-            functional.cross_entropy(20 * (cosines - margin), voices[rows]).backward()
+def at_other_pitches(powers):
+    """The harmonics move and the formants stay. Readers keep to one pitch, and people in talk do not."""
+    bins, logs = torch.arange(FFT // 2 + 1), (powers + 1e-8).log()
+    smooth = torch.linalg.qr(torch.cos(torch.outer(bins + 0.5, torch.arange(28)) * torch.pi / len(bins)))[0]
+    envelope = logs @ smooth @ smooth.T
+    places = (bins * (0.13 * torch.randn(len(powers), 1, 1)).exp()).round().long().clamp(max=len(bins) - 1)
+    return (envelope + (logs - envelope).gather(2, places.expand_as(logs))).exp()
+
+
+def levelled(sounds):
+    return sounds / (sounds.square().mean(1, keepdim=True).sqrt() + 1e-6)
+
+
+class Examples:
+    def __init__(self, voices):
+        self.voices, self.random = voices, np.random.default_rng(0)
+        self.rooms = torch.stack([some_room(self.random) for _ in range(ROOMS)])
+        self.noises = torch.stack([some_noise(self.random) for _ in range(ROOMS)])
+
+    def __call__(self, who, overlaid=0):
+        """Spectra of these voices, and the cells in which the first few have a second voice as well."""
+        starts = self.random.integers([len(self.voices[voice]) - LENGTH for voice in who])
+        sounds = [self.voices[voice][start : start + LENGTH] for voice, start in zip(who, starts, strict=True)]
+        sounds = levelled(torch.stack(sounds).float())
+        since = torch.arange(CELLS) - torch.randint(-4, 6, (len(who), 1))
+        both = (since >= 0) & (since < torch.randint(5, 12, (len(who), 1)))
+        both[overlaid:] = False
+        gains = both[:overlaid].repeat_interleave(CELL, 1) * 10 ** (torch.rand(overlaid, 1) * 0.6 - 0.4)
+        sounds[:overlaid] += sounds[len(who) - overlaid :] * gains
+        rooms, noises = (bank[torch.randint(ROOMS, (len(who),))] for bank in (self.rooms, self.noises))
+        powers = frame_powers(levelled(torch.fft.irfft(torch.fft.rfft(sounds) * rooms)) + noises)
+        powers[::3] = at_other_pitches(powers[::3])
+        return mel_spectra(powers).bfloat16(), both.float()
+
+
+def train(network, embed, examples):
+    """Tell the voices apart from each example and from its halves, by cosine with a margin."""
+    centres = nn.Parameter(torch.randn(len(examples.voices), EMBEDDING) * 0.05)
+    matrices = [*list(network.kernels)[1:], embed[1].weight]
+    others = [network.kernels[0], centres, *nn.ModuleList([network.norms, network.overlap, embed[0]]).parameters()]
+    # Muon gets as far as AdamW in a fraction of the steps.
+    optimisers = (
+        torch.optim.Muon(matrices, weight_decay=0.1, momentum=0.9, ns_steps=3, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=0.05, fused=True),
+    )
+    chances = np.sqrt([len(voice) for voice in examples.voices])
+    for step in range(STEPS):
+        done, who = step / STEPS, examples.random.choice(len(chances), BATCH, p=chances / chances.sum())
+        spectra, both = examples(who, OVERLAID)
+        hidden = network(spectra)
+        halves = embed(hidden[OVERLAID:].reshape(-1, CELLS // 2, HIDDEN).mean(1)).view(-1, 2, EMBEDDING)
+        embedded = torch.cat([*halves.unbind(1), halves.sum(1)])
+        voices = torch.from_numpy(who[OVERLAID:]).repeat(3)
+        cosines = functional.normalize(embedded) @ functional.normalize(centres).T
+        cosines = cosines.scatter_add(1, voices[:, None], torch.full((len(voices), 1), -0.15 * min(1, 3 * done)))
+        loss = functional.cross_entropy(24 * cosines, voices)
+        (loss + 6 * functional.binary_cross_entropy_with_logits(network.overlap(hidden)[..., 0], both)).backward()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 7e-3 * min(0.02 + done / 0.02, 1, (1 - done) / 0.8)
             optimiser.step()
-            schedule.step()
-    return hidden, (out.weight * norm.weight / (norm.running_var + norm.eps).sqrt()).detach()
+            optimiser.zero_grad()
+        if step % 200 == 0:
+            print(f"step {step} of {STEPS}: loss {loss.item():.2f}", flush=True)
 
 
 @torch.no_grad()
-def discriminant(features, hidden, out):
-    """The directions in which voices differ most, scaled so that half a second of one voice varies alike in each."""
-    with mixed_precision(CPU):
-        pooled = torch.cat([hidden(some).relu().unflatten(1, (4, -1)).mean(2) for some in features.split(64)])
-    pooled = pooled.float().view(-1, CHUNKS * 4, HIDDEN)
-    embedded = pooled @ out.T
+def fit_voice_layer(network, embed, examples):
+    """The directions in which voices differ most, scaled so that half an example of one voice varies alike in each."""
+    batches = np.array_split(np.arange(len(examples.voices)).repeat(4), len(examples.voices) // 16)
+    halves = torch.cat([network(examples(who)[0]).reshape(-1, CELLS // 2, HIDDEN).mean(1) for who in batches])
+    out = embed[1].weight * embed[0].weight / (embed[0].running_var + embed[0].eps).sqrt()
+    embedded = (halves @ out.T).view(len(examples.voices), -1, EMBEDDING).double()
     centres = embedded.mean(1)
-    within = torch.cov((embedded - centres[:, None]).flatten(0, 1).T).double()
-    within += 0.01 * within.diagonal().mean() * torch.eye(len(within))
-    directions = scipy.linalg.eigh(torch.cov(centres.T).double().numpy(), within.numpy())[1][:, -KEPT:]
-    weight = torch.from_numpy(directions).float().T @ out
-    return weight, -weight @ pooled.mean((0, 1))
+    within = torch.cov((embedded - centres[:, None]).flatten(0, 1).T)
+    within += 0.01 * within.diagonal().mean() * torch.eye(EMBEDDING)
+    directions = torch.from_numpy(scipy.linalg.eigh(torch.cov(centres.T).numpy(), within.numpy())[1]).flip(1)
+    network.voice.weight.copy_(directions[:, :VECTOR].T.float() @ out)
+    network.voice.bias.copy_(-network.voice.weight @ halves.mean(0))
 
 
-def fit(features, seed=0):
-    torch.manual_seed(seed)
-    usual = features[::4].float().mean(0)
-    spread = (features[::40].float() - usual).std((0, 1)) + 0.02
-    for some in features.split(64):
-        some.copy_((some - usual) / spread)
-    hidden, out = train_network(features)
-    out, out_bias = discriminant(features, hidden, out)
-    weights = dict(usual=usual, hidden=hidden.weight / spread, hidden_bias=hidden.bias, out=out, out_bias=out_bias)  # noqa: C408
-    return {name: weight.detach().half().contiguous() for name, weight in weights.items()}
+def fit(voices):
+    torch.manual_seed(0)
+    network, examples = VoiceNetwork(), Examples(voices)
+    for kernel in network.kernels:
+        nn.init.normal_(kernel, std=kernel.shape[1] ** -0.5)
+    embed = nn.Sequential(nn.BatchNorm1d(HIDDEN), nn.Linear(HIDDEN, EMBEDDING, bias=False))
+    train(network, embed, examples)
+    fit_voice_layer(network.eval(), embed, examples)
+    return {name: value.half() if value.ndim == 2 else value for name, value in network.state_dict().items()}
 
 
 if __name__ == "__main__":
-    save_file(fit(make_features(speech_by_person(Path(sys.argv[1])))), WEIGHTS)
+    save_file(fit(read_voices(Path(sys.argv[1]), Path(sys.argv[2]))), WEIGHTS)

@@ -13,7 +13,7 @@ from lowtone.study.demo import DEMO_STUDY
 
 @pytest.fixture(scope="session")
 def whisper():
-    """The default size, which the voice encoder needs too."""
+    """The default size."""
     try:
         fetch_models()
     except InputError as error:

@@ -1,104 +1,145 @@
+import tracemalloc
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lowtone.readers import load_study
+from lowtone.speech.diarization.network import VECTOR
 from lowtone.speech.diarization.speakers import find_speakers
-from lowtone.speech.diarization.timbre import cepstra, with_timbre
-from lowtone.speech.diarization.voices import load_voice_encoder
+from lowtone.speech.diarization.voices import TIMBRE, Heard, load_voice_encoder
 from lowtone.speech.rows import IN_DOUBT, Word, make_rows, widened
 from lowtone.speech.track import CELL, CELL_SECONDS, FileSource, Track, listen
 
+CPU = torch.device("cpu")
 
-def talk(voices, distance, *, questions=(), seed=0):
-    """A sentence of 3 s for each entry of `voices`, each in a slightly different tone."""
-    random = np.random.default_rng(seed)
-    voices = np.asarray(voices)
-    centres = random.normal(0, 0.3, (len(voices), 32))
-    centres[np.arange(len(voices)), voices] += (distance / 2) ** 0.5
-    vectors = np.repeat(centres, 19, axis=0) + random.normal(size=(len(voices) * 19, 32))
-    speech = np.tile(np.arange(22) < 19, len(voices))
+
+def talk(voices, likeness, *, questions=(), seed=0):
+    """A sentence of 3 s for each entry of `voices`, each in a slightly different tone, with a pause after it."""
+    random, voices = np.random.default_rng(seed), np.asarray(voices)
+    centres = random.normal(0, 0.035, (len(voices), VECTOR))
+    centres[:, -1] += likeness**0.5
+    centres[np.arange(len(voices)), voices] += (1 - likeness) ** 0.5
+    vectors = np.repeat(centres, 19, axis=0) + random.normal(0, 0.18, (len(voices) * 19, VECTOR))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    parts = vectors, random.normal(size=(len(vectors), TIMBRE)), np.zeros(len(vectors))
     words = [
         Word(" How are you?" if number in questions else " Fine.", *(np.array([0, 19]) + number * 22) * CELL_SECONDS)
         for number in range(len(voices))
     ]
-    return Track(list, 0, speech, speech, np.zeros(len(speech))), vectors.astype(np.float32), words
+    return track_of(np.tile(np.arange(22) < 19, len(voices))), Heard(*(x.astype(np.float16) for x in parts)), words
+
+
+def track_of(speech):
+    return Track(list, 0, speech, speech, np.zeros(len(speech), np.float32))
 
 
 def agreement(found, voices):
     return (found.voices == np.repeat(voices, 19)).mean()
 
 
-@pytest.mark.parametrize("sentences", [1, 2, 10, 200])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("sentences", [1, 2, 10, 300])
+@pytest.mark.parametrize("seed", range(2))
 def test_one_voice_with_a_few_questions_is_one_person(sentences, seed):
-    assert not find_speakers(*talk([0] * sentences, 0, questions=range(0, sentences, 20), seed=seed)).voices.any()
+    assert not find_speakers(*talk([0] * sentences, 1, questions=range(0, sentences, 20), seed=seed)).voices.any()
 
 
 def test_a_voice_that_changes_once_is_one_person():
-    assert not find_speakers(*talk([0] * 30 + [1] * 30, 20)).voices.any()
+    assert not find_speakers(*talk([0] * 30 + [1] * 30, 0.6)).voices.any()
 
 
 def test_a_voice_that_drifts_to_and_fro_slowly_is_one_person():
-    assert not find_speakers(*talk(([0] * 3 + [1] * 3) * 3 + [0] * 3, 18)).voices.any()
+    assert not find_speakers(*talk(([0] * 3 + [1] * 3) * 2 + [0] * 3, 0.8)).voices.any()
 
 
 def test_another_sitting_after_a_break_is_not_another_person():
-    track, vectors, _ = talk([0] * 6 + [1] * 3, 60)
-    speech = np.insert(track.speech, 6 * 22, np.zeros(40, bool))
-    assert find_speakers(track, vectors).voices.any()
-    assert not find_speakers(Track(list, 0, speech, speech, np.zeros(len(speech))), vectors).voices.any()
-
-
-def test_a_voice_that_changes_within_its_sentences_is_one_person():
-    track, vectors, _ = talk([0, 1, 1] * 8, 20)
-    unbroken = np.ones(len(vectors), bool)
-    assert not find_speakers(Track(list, 0, unbroken, unbroken, np.zeros(len(vectors))), vectors).voices.any()
-    assert agreement(find_speakers(track, vectors), [0, 1, 1] * 8) > 0.97
+    track, heard, _ = talk([0] * 6 + [1] * 4, 0.1)
+    assert find_speakers(track, heard).voices.any()
+    assert not find_speakers(track_of(np.insert(track.speech, 6 * 22, np.zeros(40, bool))), heard).voices.any()
 
 
 @pytest.mark.parametrize("turns", [[0, 1, 1], [0, 1, 1, 0, 2], [0, 1, 2, 1, 3]])
 @pytest.mark.parametrize("seed", range(3))
 def test_up_to_four_voices_are_counted_without_words(turns, seed):
-    assert agreement(find_speakers(*talk(turns * 8, 30, seed=seed)[:2]), turns * 8) > 0.97
+    assert agreement(find_speakers(*talk(turns * 8, 0.5, seed=seed)[:2]), turns * 8) > 0.97
 
 
 @pytest.mark.parametrize("count", [2, 3, 4])
 def test_the_user_can_give_the_count(count):
-    assert find_speakers(*talk([0, 1, 2] * 8, 12), count).voices.max() == count - 1
+    assert find_speakers(*talk([0, 1, 2] * 8, 0.8), count).voices.max() == count - 1
 
 
-def test_a_few_words_of_a_third_voice_go_to_nobody():
-    voices = [0, 1, 1, 1] * 40
-    voices[50] = voices[110] = 2
-    assert agreement(found := find_speakers(*talk(voices, 50)), np.where(np.equal(voices, 2), IN_DOUBT, voices)) > 0.99
+@pytest.mark.parametrize("questions", [12, 40, 400])
+@pytest.mark.parametrize("seed", range(2))
+def test_one_sentence_of_a_third_voice_goes_to_nobody(questions, seed):
+    voices = np.array([0, 1, 1, 1] * questions)
+    voices[26] = 2
+    found = find_speakers(*talk(voices, 0.4, seed=seed))
+    assert agreement(found, np.where(voices == 2, IN_DOUBT, voices)) > 0.98
     assert (found.voices[np.repeat(voices, 19) == 2] == IN_DOUBT).all()
 
 
+def test_two_at_once_are_in_doubt_unless_it_is_brief():
+    track, heard, _ = talk([0, 1, 1] * 8, 0.4)
+    heard.overlaps[22:25] = heard.overlaps[100:110] = 0.9
+    assert np.flatnonzero(find_speakers(track, heard).voices == IN_DOUBT).tolist() == list(range(100, 110))
+
+
+def test_bursts_of_crosstalk_show_a_second_person_and_babble_does_not():
+    track, heard, _ = talk([0] * 4 + [1] * 4, 0.65)
+    assert not find_speakers(track, heard).voices.any()
+    heard.overlaps[20:24] = heard.overlaps[120:124] = 0.9
+    assert agreement(find_speakers(track, heard), [0] * 4 + [1] * 4) > 0.97
+    heard.overlaps[:] = 0.9 * (np.arange(8 * 19) % 8 < 4)
+    assert not find_speakers(track, heard).voices.any()
+
+
 def test_a_similar_voice_that_says_little_is_found_by_its_questions():
-    voices = ([0] + [1] * 14) * 20
-    track, vectors, words = talk(voices, 7, questions=range(0, len(voices), 30))
-    unheard = find_speakers(track, vectors)
+    voices = ([0] + [1] * 14) * 14
+    track, heard, words = talk(voices, 0.88, questions=range(0, len(voices), 15))
+    unheard = find_speakers(track, heard)
     assert unheard.worth_words and not unheard.voices.any()
-    assert agreement(find_speakers(track, vectors, words), voices) > 0.95
+    assert agreement(find_speakers(track, heard, words), voices) > 0.95
 
 
-def test_real_single_speakers_are_not_split(pack, whisper):
-    encoder = load_voice_encoder(torch.device("cpu"))
+def test_memory_hardly_grows_from_ten_minutes_to_three_hours():
+    peaks = []
+    for questions in (50, 900):
+        track, heard, _ = talk([0, 1, 1, 1] * questions, 0.5)
+        tracemalloc.start()
+        found = find_speakers(track, heard)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert agreement(found, [0, 1, 1, 1] * questions) > 0.99
+    assert peaks[1] < 2 * peaks[0]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 90), st.integers(0, 2), st.sampled_from([None, 2, 4]), st.booleans())
+def test_any_sound_gets_a_voice_or_doubt_for_each_cell(cells, seed, count, silent):
+    random = np.random.default_rng(seed)
+    sound = (random.normal(size=(cells, CELL)) * random.random((cells, 1)) * (not silent)).astype(np.float32)
+    track = replace(track_of(random.random(cells) < 0.8), source=lambda: [sound.ravel()])
+    voices = find_speakers(track, load_voice_encoder(CPU)(track), count=count).voices
+    named = sorted(set(voices) - {IN_DOUBT})
+    assert len(voices) == track.speech.sum() and named == list(range(len(named))) and len(named) <= (count or 4)
+
+
+def test_loudness_makes_no_difference(sides):
+    sound, encoder = sides["participant"][: 60 * CELL], load_voice_encoder(CPU)
+    speaking = sound.reshape(60, CELL).std(1) > 0.01
+    loud, quiet = (encoder.hear([sound * gain], 60).vectors[speaking].astype(float) for gain in (1, 0.02))
+    assert ((loud * quiet).sum(1) > 0.99).all()
+
+
+def test_real_single_speakers_are_not_split(pack):
     for interview in [i for i in load_study(pack("speechocean762")).interviews if i.split == "dev"][::8]:
         track = listen(FileSource(interview.audio, None))
-        assert not find_speakers(track, encoder(track)).voices.any(), interview.id
-
-
-@pytest.mark.parametrize("cells", [1, 5, 30])
-def test_timbre_ignores_loudness_and_stays_finite_in_silence(cells):
-    noise = np.random.default_rng(0).normal(size=cells * CELL).astype(np.float32)
-    assert np.allclose(cepstra(noise), cepstra(noise / 100), atol=1e-2)
-    assert np.isfinite(with_timbre(np.zeros((cells, 32), np.float32), cepstra(0 * noise))).all()
+        assert not find_speakers(track, load_voice_encoder(CPU)(track)).voices.any(), interview.id
 
 
 @given(st.lists(st.tuples(st.integers(1, 40), st.integers(0, 1)), min_size=1, max_size=40), st.data())

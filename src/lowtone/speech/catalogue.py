@@ -11,8 +11,6 @@ SIZES = (
     *("tiny", "base", "small", "medium", "large-v2", "large-v3", "large-v3-turbo"),
     *("tiny.en", "base.en", "small.en", "medium.en"),
 )
-# The voice encoder was trained on exactly these weights.
-VOICE_MODEL, VOICE_REVISION = "openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,6 @@ class TranscribeOptions:
         """Fetch the models and check the options, so that a fault of theirs is not blamed on every recording."""
         snapshot = resolve(whisper_name(self.whisper))
         language_code(self.language, snapshot)
-        if self.speakers != 1:
-            resolve(VOICE_MODEL, VOICE_REVISION)
 
 
 def whisper_name(whisper: str) -> str:
@@ -47,7 +43,7 @@ def whisper_name(whisper: str) -> str:
 def fetch_models(whisper: str = DEFAULT_WHISPER) -> list[str]:
     """Fetch all that transcription needs, so that it works with no network. Returns the models' names."""
     TranscribeOptions(whisper).prepare()
-    return list(dict.fromkeys([whisper_name(whisper), VOICE_MODEL]))
+    return [whisper_name(whisper)]
 
 
 def language_code(language: str | None, snapshot: Snapshot) -> str | None:

@@ -105,11 +105,11 @@ class _Listener:
         voices = np.zeros(len(cells), np.intp)
         words = self._words(track) if self._need_words else []
         if told != 1 and len(cells):
-            vectors = load_voice_encoder(self._device)(track)
-            voices, worth_words = find_speakers(track, vectors, words, told)
+            heard = load_voice_encoder(self._device)(track)
+            voices, worth_words = find_speakers(track, heard, words, told)
             if worth_words and not self._need_words:
                 words = self._words(track)
-                voices = find_speakers(track, vectors, words, told).voices
+                voices = find_speakers(track, heard, words, told).voices
         rows = make_rows(cells, voices, SPEAKERS, words)
         return [replace(row, role="participant") for row in rows] if told == 1 else rows
 

@@ -1,43 +1,29 @@
-"""Who spoke when on one channel: how many voices there are, and which is which.
+"""Who spoke when on one channel: how many voices there are, which is which, and what is in doubt."""
 
-Any voice can be cut into two clusters, as it grows louder or tired. So each further speaker needs evidence: voices far
-apart; less far, but taking quick turns or with one asking the questions; or a great many questions from one.
-"""
-
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lowtone.readers.options import MAX_VOICES
-from lowtone.readers.roles.questions import count_questions
-from lowtone.speech.activity import Samples
-from lowtone.speech.diarization.clusters import Clusters, Floats, Speech, Voices
-from lowtone.speech.files import many_questions
-from lowtone.speech.rows import IN_DOUBT, Word, make_rows, nearest_cells
-from lowtone.speech.track import CELL_SECONDS, Track
-from lowtone.study import Turn
+from lowtone.speech.activity import runs
+from lowtone.speech.diarization.clusters import Clusters, Floats, Sample, Speech, Voices
+from lowtone.speech.diarization.evidence import Pair, Questions, has_crosstalk, pairs_of
+from lowtone.speech.diarization.voices import Heard
+from lowtone.speech.rows import IN_DOUBT, Word
+from lowtone.speech.track import Track
 
-_LEAST_CELLS = 12  # of any voice
-_LEAST_SHARE = 0.02  # of the second voice
+_LEAST_CELLS = 30  # of a recording in which two voices are sought
+_LEAST_SECOND_CELLS, _LEAST_SHARE = 12, 0.02  # of the second voice
 _LEAST_NAMED_SHARE = 0.05  # of a further one; less may as well be laughter, and is left in doubt
 _LEAST_CERTAINTY = 0.7
-# Evidence that two clusters are two people. Their distance counts in units of _FAR.
-_FAR = 5.0
-_ENOUGH_EVIDENCE = 7.0
-_TURN_TAKING = ((8, 10, 3.9), (4, 8, 3.8), (3, 6, 3.2))  # so many turns, of at most so many seconds, count so much
-_FOR_FOLLOWING_ON = 4.2
-_TURN_IN_A_GROUP = 10  # seconds; each pair of a group takes fewer turns, and all its pairs must be proven
-# A third or fourth voice is sought among many cuts, one of which may look good by luck. So it must be further from
-# each of the rest: the more so the fewer turns they take, and never much nearer than the others are to one another.
-_FURTHER_DISTANCE, _FURTHER_FOR_ONE_TURN, _FURTHER_SHARE = 15.0, 35.0, 0.25
-_BREAK_SECONDS = 4
-_LEAST_DISTANCE, _LEAST_SURPRISE = 3.0, 3.0
-_QUESTIONS_FOR_A_GUESS = 8
+_UNLIKE = 0.75
+_WITHIN_REACH = -4.0  # the odds that a few questions could still turn
+_MANY_CHANGES = 12
+_STRANGER_CELLS, _STRANGER_LIKENESS = 5, 0.72
+_NOISE = 2.5  # in one cell's vector, against its voice
+_OVERLAP_CELLS = 5  # a shorter one is an "mm-hm", for which no words are taken out of an answer
 
 
 class Speakers(NamedTuple):
@@ -45,153 +31,88 @@ class Speakers(NamedTuple):
     worth_words: bool  # whether there are several, or the words could still show a second. If not, none are needed
 
 
-def find_speakers(track: Track, vectors: Samples, words: Sequence[Word] = (), count: int | None = None) -> Speakers:
+def find_speakers(track: Track, heard: Heard, words: Sequence[Word] = (), count: int | None = None) -> Speakers:
     """`count` is the number of voices, where the user knows it."""
-    alone = np.zeros(len(vectors), np.intp)
-    if len(vectors) < 2 * _LEAST_CELLS:
+    alone = np.zeros(len(heard.vectors), np.intp)
+    if len(alone) < _LEAST_CELLS:
         return Speakers(alone, False)
-    speech = Speech(track, vectors, words)
-    questions = _Questions(make_rows(speech.cells, alone, [""], words) if words else [], speech.cells)
-    splits = [
-        (clusters, _pair(speech, clusters, 0, 1, questions))
-        for cut in (*speech.cuts(alone == 0), *questions.guesses())
-        if (clusters := speech.settle(cut.astype(np.intp), 2)).sizes.min() >= max(_LEAST_CELLS, _LEAST_SHARE * len(cut))
-    ]
-    if not splits:
-        return Speakers(alone, False)
-    clusters, pair = max(splits, key=lambda split: split[1].merit)
-    found = clusters if count or pair.is_two_people else None
-    by_questions = pair.is_two_people and not _pair(speech, clusters, 0, 1).is_two_people
-    # It goes on past a count that is not proven: three voices in two clusters are blurred, and in three they are clear.
-    while clusters.count < (count or MAX_VOICES) and (tried := _with_another(speech, clusters)):
-        proven = [more for more in tried if _unproven(speech, more) <= by_questions]
-        clusters = max(proven or tried, key=lambda more: float(more.sizes @ more.distances @ more.sizes))
-        found = clusters if count or proven else found
-    if found is None:
-        return Speakers(alone, pair.may_be_two_people)
-    return Speakers(_numbered(speech, found, told=bool(count)), True)
+    sample = Sample(Speech(track, heard, words))
+    tried = list(_groupings(sample, Questions(sample, words), count))
+    least = max(_LEAST_SECOND_CELLS, _LEAST_SHARE * len(sample.at))
+    large = [grouping for grouping in tried if np.sort(grouping.clusters.sizes)[-2] >= least]
+    if count:
+        possible = [each for each in large if each.clusters.count <= count]
+    elif not (possible := [each for each in large if each.is_proven]) and has_crosstalk(heard.overlaps):
+        possible = [each for each in large if each.clusters.count == 2 and each.weakest.likeness < _UNLIKE]
+    if not possible:
+        pairs = (each.weakest for each in large)
+        return Speakers(alone, any(pair.odds > _WITHIN_REACH or len(pair.pauses) >= _MANY_CHANGES for pair in pairs))
+    best = max(possible, key=lambda each: (each.clusters.count == count, each.clusters.fit + each.weakest.surprise))
+    return Speakers(_numbered(sample, best.clusters, told=bool(count)), True)
 
 
-@dataclass(frozen=True)
-class _Pair:
-    """Two clusters, and the evidence that they are two people."""
-
-    sizes: tuple[int, int]  # cells
-    changes: int  # how often one of them speaks after the other
-    pauses: Floats  # seconds of silence, at each change between sentences. Within one, a voice may just be rising
-    distance: float
-    in_a_group: bool  # of more than two clusters
-    surprise: float  # -log of the chance that the questions would fall as unevenly by luck
-    many_questions: bool  # more than anybody asks when talking alone
+class _Grouping(NamedTuple):
+    clusters: Clusters
+    pairs: list[Pair]
 
     @property
-    def is_two_people(self) -> bool:
-        one_asks = self.surprise >= _LEAST_SURPRISE
-        if one_asks and self.many_questions:
-            return True
-        if self.distance < _LEAST_DISTANCE or (self.pauses > _BREAK_SECONDS).all():
-            return False
-        return self.distance / _FAR + max(one_asks * self.surprise, self._turn_taking) >= _ENOUGH_EVIDENCE
+    def weakest(self) -> Pair:
+        return min(self.pairs, key=lambda pair: pair.odds)
 
     @property
-    def _turn_taking(self) -> float:
-        """One person sounds different after a pause or in another sitting; two also follow on with no pause."""
-        seconds_a_turn = sum(self.sizes) * CELL_SECONDS / self.changes
-        for least, longest, evidence in _TURN_TAKING:
-            if len(self.pauses) >= least and seconds_a_turn <= (_TURN_IN_A_GROUP if self.in_a_group else longest):
-                follows_on = len(self.pauses) > 3 and (self.pauses < 0.5).mean() >= 0.75
-                return _FOR_FOLLOWING_ON if follows_on else evidence
-        return 0
-
-    @property
-    def may_be_two_people(self) -> bool:
-        steps = ((18, 2), (9, 4), (_LEAST_DISTANCE, 12))
-        return any(self.distance >= far and self.changes >= often for far, often in steps)
-
-    @property
-    def merit(self) -> float:
-        """A laugh or two are far from the rest, so a small cluster must be further. Clear questions count as well."""
-        merit = self.distance / _FAR * (4 * math.prod(self.sizes) / sum(self.sizes) ** 2) ** 0.75
-        if self.many_questions:
-            return merit + self.surprise
-        return merit + max(0, self.surprise - 4) * (self.distance >= _LEAST_DISTANCE)
+    def is_proven(self) -> bool:
+        return any(pair.is_proof for pair in self.pairs) and self.weakest.odds > 0
 
 
-def _pair(speech: Speech, clusters: Clusters, one: int, other: int, questions: "_Questions | None" = None) -> _Pair:
-    theirs = np.flatnonzero((clusters.voices == one) | (clusters.voices == other))
-    changes = theirs[1:][np.diff(clusters.voices[theirs]) != 0]
-    takes_over = changes[speech.breaks[changes]]
-    return _Pair(
-        (int(clusters.sizes[one]), int(clusters.sizes[other])),
-        len(changes),
-        (speech.cells[takes_over] - speech.cells[takes_over - 1] - 1) * CELL_SECONDS,
-        float(clusters.distances[one, other]),
-        clusters.count > 2,
-        questions.surprise(clusters.voices) if questions else 0,
-        bool(questions and questions.are_many),
-    )
+def _groupings(sample: Sample, questions: Questions, count: int | None) -> Iterator[_Grouping]:
+    """Ways to group the speech. In each, the pair that is likeliest one person is merged, until all are proven.
+
+    It starts from too many clusters as well: a quiet voice gets its own only after a lively one has taken two.
+    """
+    seen = set()
+    for start in range(2, (count or MAX_VOICES) + 3):
+        guesses = [*sample.guesses(start, 3 if start <= 3 else 1), *(questions.guesses() if start == 2 else ())]
+        for clusters in map(sample.settle, guesses):
+            while clusters.count > 1 and (key := (clusters.count, round(clusters.fit, 1))) not in seen:
+                seen.add(key)
+                yield (grouping := _Grouping(clusters, pairs_of(sample, clusters, questions)))
+                if clusters.count <= (count or 2) or (grouping.is_proven and not count):
+                    break
+                one, other = grouping.weakest.voices
+                clusters = sample.settle(np.where(clusters.voices == other, one, clusters.voices))
 
 
-def _with_another(speech: Speech, clusters: Clusters) -> list[Clusters]:
-    """The ways to cut one of the voices in two."""
-    tried = (
-        speech.settle(np.where(cut, clusters.count, clusters.voices), clusters.count + 1)
-        for voice in np.flatnonzero(clusters.sizes >= 2 * _LEAST_CELLS)
-        for cut in speech.cuts(clusters.voices == voice)
-    )
-    return [more for more in tried if more.sizes.min() >= _LEAST_CELLS]
-
-
-def _unproven(speech: Speech, clusters: Clusters) -> int:
-    """How many pairs may be one person, by sound alone: questions would part an interviewer's own sentences too."""
-    pairs = (_pair(speech, clusters, *two) for two in combinations(range(clusters.count), 2))
-    least = _FURTHER_SHARE * clusters.distances.max()
-    return sum(
-        not pair.is_two_people or pair.distance < max(least, _FURTHER_DISTANCE + _FURTHER_FOR_ONE_TURN / pair.changes)
-        for pair in pairs
-    )
-
-
-def _numbered(speech: Speech, clusters: Clusters, *, told: bool) -> Voices:
+def _numbered(sample: Sample, clusters: Clusters, *, told: bool) -> Voices:
     """Doubt falls on a whole stretch between pauses, or it would take single words out of sentences."""
-    stretches = (speech.breaks | (np.diff(clusters.voices, prepend=0) != 0)).cumsum()
-    certainty = np.bincount(stretches, clusters.certainty)[stretches] / np.bincount(stretches)[stretches]
-    least = 0 if told else min(_LEAST_NAMED_SHARE * len(stretches), np.sort(clusters.sizes)[-2])
-    clear = (certainty >= _LEAST_CERTAINTY) & (clusters.sizes[clusters.voices] >= least)
-    if len(set(clusters.voices[clear])) < 2:  # beside a lone speaker, speech in doubt would pass for a second one
-        clear[:] = True
-    voices = np.full(len(clear), IN_DOUBT, np.intp)
-    for number, voice in enumerate(dict.fromkeys(clusters.voices[clear])):
-        voices[clear & (clusters.voices == voice)] = number
-    return voices
+    speech, (voices, certainty) = sample.speech, sample.extend(clusters)
+    opens = speech.breaks | (np.diff(voices, prepend=-1) != 0)
+    starts, stretches = np.flatnonzero(opens), opens.cumsum() - 1
+    is_sure = np.add.reduceat(certainty, starts) >= _LEAST_CERTAINTY * np.bincount(stretches)
+    clear = (is_sure & ~_strangers(sample, clusters, starts, voices[starts]))[stretches]
+    ranked = np.argsort(-clusters.sizes)
+    named = (
+        clusters.count
+        if told
+        else np.clip((clusters.sizes >= _LEAST_NAMED_SHARE * len(sample.at)).sum(), 2, MAX_VOICES)
+    )
+    clear &= np.isin(voices, ranked[:named])
+    for first, stop in runs(np.convolve(speech.heard.overlaps, [0.25, 0.5, 0.25], "same") > 0.5):
+        clear[first:stop] &= stop - first < _OVERLAP_CELLS
+    if len(np.unique(voices[clear])) < 2:  # beside a lone speaker, speech in doubt would pass for a second one
+        clear = np.isin(voices, ranked[:2])
+    numbers = np.full(len(clear), IN_DOUBT, np.intp)
+    for number, voice in enumerate(dict.fromkeys(voices[clear].tolist())):
+        numbers[clear & (voices == voice)] = number
+    return numbers
 
 
-class _Questions:
-    def __init__(self, sentences: Sequence[Turn], cells: NDArray[np.intp]) -> None:
-        spoken = [sentence for sentence in sentences if sentence.text]
-        asked = count_questions([Turn(str(row), sentence.text) for row, sentence in enumerate(spoken)])
-        self._asks = np.array([str(row) in asked for row in range(len(spoken))], np.bool_)
-        self._first = nearest_cells(cells, [(sentence.start or 0) + CELL_SECONDS / 2 for sentence in spoken])
-        self._stop = nearest_cells(cells, [(sentence.end or 0) - CELL_SECONDS / 2 for sentence in spoken]) + 1
-        self._cells = len(cells)
-        self.are_many = many_questions(len(asked), len(spoken))
-
-    def guesses(self) -> Iterator[NDArray[np.bool_]]:
-        """The questions against the rest. A few would make a cluster of their own, whoever asked them."""
-        if self.are_many or self._asks.sum() >= _QUESTIONS_FOR_A_GUESS:
-            guess = np.zeros(self._cells, np.bool_)
-            for first, stop in zip(self._first[self._asks], self._stop[self._asks], strict=True):
-                guess[first:stop] = True
-            yield guess
-
-    def surprise(self, voices: NDArray[np.intp]) -> float:
-        """Fisher's exact test, for the voice that asks more."""
-        sums = np.concatenate([[0], voices.cumsum()])
-        second = 2 * (sums[self._stop] - sums[self._first]) > self._stop - self._first
-        total, questions = len(self._asks), int(self._asks.sum())
-
-        def ways(voice: NDArray[np.bool_]) -> int:
-            own, asked = int(voice.sum()), int(self._asks[voice].sum())
-            return sum(math.comb(own, n) * math.comb(total - own, questions - n) for n in range(asked, questions + 1))
-
-        return math.log(math.comb(total, questions)) - math.log(min(ways(second), ways(~second)))
+def _strangers(sample: Sample, clusters: Clusters, starts: NDArray[np.intp], voices: Voices) -> NDArray[np.bool_]:
+    """The stretches that are unlike the voice they went to, as when somebody puts their head round the door."""
+    speech = sample.speech
+    centres: Floats = (np.eye(clusters.count, dtype=np.float32)[clusters.voices].T * sample.weights) @ sample.vectors
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-9
+    likeness, sizes = np.zeros(len(starts)), np.add.reduceat(speech.weights, starts)
+    for stretch, (first, stop) in enumerate(zip(starts, [*starts[1:], None], strict=True)):
+        total = speech.weights[first:stop] @ speech.heard.vectors[first:stop]
+        likeness[stretch] = total @ centres[voices[stretch]] / (np.linalg.norm(total) + 1e-9)
+    return (sizes >= _STRANGER_CELLS) & (likeness * np.sqrt(1 + _NOISE / sizes) < _STRANGER_LIKENESS)

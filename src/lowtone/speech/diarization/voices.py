@@ -1,71 +1,75 @@
-"""A short vector for each cell of speech, which says whose voice it is.
+"""What each cell of speech sounds like. It identifies people, so it stays in memory and is never stored."""
 
-A small network of lowtone's own reads the first layer of Whisper's encoder, where the voice is still present.
-`scripts/train_voice_encoder.py` makes its weights.
-"""
-
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.torch import load_file
-from torch import Tensor
+from torch.nn import functional
 
-from lowtone.nn.frozen_linear import FrozenLinear
-from lowtone.pretrained import resolve
 from lowtone.progress import progress
 from lowtone.speech.activity import Samples
-from lowtone.speech.catalogue import VOICE_MODEL, VOICE_REVISION
-from lowtone.speech.diarization.timbre import COEFFICIENTS, cepstra, with_timbre
-from lowtone.speech.recognition.whisper_encoder import Checkpoint, WhisperEncoder
-from lowtone.speech.track import CELL, Track
+from lowtone.speech.diarization.network import BANDS, FRAMES, VECTOR, WEIGHTS, VoiceNetwork, frame_powers, mel_spectra
+from lowtone.speech.track import Track
 from lowtone.training.device import frozen_dtype
 
-WEIGHTS = Path(__file__).with_name("voices.safetensors")
-CHUNK = 12  # cells that are heard together; a longer chunk would blur two voices into each other
-STEPS = 4  # in a cell
-_BATCH = 16
+TIMBRE = 24  # coefficients
+_CHUNK = 64  # cells that are heard together; so many fit the processor's cache
 
 
-class VoiceFeatures:
-    def __init__(self, device: torch.device) -> None:
-        self._encoder = WhisperEncoder(Checkpoint(resolve(VOICE_MODEL, VOICE_REVISION), device), layers=1)
+class Heard(NamedTuple):
+    """A row for each cell, in half precision: 4 MB for an hour of speech."""
 
-    def __call__(self, chunks: Tensor) -> Tensor:
-        """Samples (chunks, CHUNK * CELL) to (chunks, CHUNK * STEPS, features). Loudness makes no difference."""
-        level = chunks.square().mean(1, keepdim=True).sqrt() + 1e-7
-        states = torch.cat(list(self._encoder.hidden_states(chunks * (0.05 / level))), dim=2)
-        return (states[:, ::2] + states[:, 1::2]) / 2
+    vectors: NDArray[np.float16]  # the network's, of length 1
+    # Mel cepstra. Across recordings they tell of microphones and rooms; within one they tell voices apart as well.
+    timbres: NDArray[np.float16]
+    overlaps: NDArray[np.float16]  # the probability that two speak at once
 
 
 class VoiceEncoder:
     def __init__(self, device: torch.device) -> None:
-        weights = load_file(WEIGHTS, str(device))
-        self._features = VoiceFeatures(device)
-        self._usual = weights["usual"].to(frozen_dtype(device))  # at each step, since Whisper's states tell position
-        self._hidden = FrozenLinear(*(weights[name].to(self._usual) for name in ("hidden", "hidden_bias")))
-        self._out, self._out_bias = weights["out"].float(), weights["out_bias"].float()
+        with torch.device("meta"):  # drawing first weights would move the caller's random state
+            self._network = VoiceNetwork()
+        self._network.load_state_dict(load_file(WEIGHTS, str(device)), assign=True)
+        self._network.float().eval()
+        self._device, self._dtype = device, frozen_dtype(device)
+        angles = torch.outer(torch.arange(BANDS) + 0.5, torch.arange(1, TIMBRE + 1)) * torch.pi / BANDS
+        self._cosines = angles.cos().to(device)
+
+    def __call__(self, track: Track) -> Heard:
+        cells = np.flatnonzero(track.speech)
+        chunks = [cells[first : first + _CHUNK] for first in range(0, len(cells), _CHUNK)]
+        sounds = progress(track.sounds(chunks), "Telling the voices apart", total=len(chunks), unit="chunk")
+        return self.hear(sounds, len(cells))
 
     @torch.inference_mode()
-    def __call__(self, track: Track) -> Samples:
-        """For each cell of speech, the network's vector and then its timbre."""
-        cells = np.flatnonzero(track.speech)
-        chunks = [cells[first : first + CHUNK] for first in range(0, len(cells), CHUNK)]
-        sounds = iter(progress(track.sounds(chunks), "Telling the voices apart", total=len(chunks), unit="chunk"))
-        vectors = np.empty((len(cells) + CHUNK, len(self._out)), np.float32)
-        timbres = np.empty((len(vectors), COEFFICIENTS), np.float32)
-        done = 0
-        while batch := [np.pad(sound, (0, CHUNK * CELL - len(sound)), "reflect") for sound in islice(sounds, _BATCH)]:
-            hidden = self._hidden(self._features(torch.from_numpy(np.stack(batch))) - self._usual).relu_()
-            found = hidden.view(-1, STEPS, hidden.shape[2]).float().mean(1) @ self._out.T + self._out_bias
-            vectors[done : done + len(found)] = torch.nn.functional.normalize(found).cpu().numpy()
-            timbres[done : done + len(found)] = cepstra(np.concatenate(batch))
-            done += len(found)
-        return with_timbre(vectors[: len(cells)], timbres[: len(cells)])
+    def hear(self, sounds: Iterable[Samples], cells: int) -> Heard:
+        """Each sound is some whole cells, and `cells` is their sum."""
+        found, done = np.empty((cells, VECTOR + TIMBRE + 1), np.float16), 0
+        for sound in sounds:
+            powers = frame_powers(torch.from_numpy(sound).to(self._device)[None])
+            spectra = mel_spectra(powers)
+            hidden = self._network(spectra.to(self._dtype))[0]
+            loudness = (powers.sum(2).view(-1, FRAMES, 1) + 1e-12) ** 0.3
+            parts = (
+                functional.normalize(self._network.voice(hidden)),
+                (spectra.view(-1, FRAMES, BANDS) * loudness).sum(1) / loudness.sum(1) @ self._cosines,
+                self._network.overlap(hidden).sigmoid(),
+            )
+            found[done : done + len(hidden)] = torch.cat(parts, 1).cpu().numpy()
+            done += len(hidden)
+        return Heard(found[:, :VECTOR], found[:, VECTOR:-1], found[:, -1])
 
 
 @lru_cache(maxsize=1)
 def load_voice_encoder(device: torch.device) -> VoiceEncoder:
     return VoiceEncoder(device)
+
+
+def cell_weights(decibels: Samples, overlaps: NDArray[np.float16]) -> Samples:
+    """Quiet cells say little about the voice, and so do those with two."""
+    loudness = decibels - np.percentile(decibels, 75)
+    return (np.clip(1 + (loudness + 8) / 15, 0.1, 1) * (1 - 0.9 * overlaps)).astype(np.float32)

@@ -1,0 +1,82 @@
+"""Each recording is two readers of speechocean762, and no recording shares a sentence with another."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from lowtone.readers import ReadOptions, load_study
+from lowtone.speech.activity import RATE
+from lowtone.speech.diarization.recurring import roles_by_voice
+from lowtone.study import Interview, Turn
+
+SECONDS = 10
+
+
+@pytest.fixture(scope="module")
+def readers(pack, sound_of):
+    recordings = defaultdict(list)
+    for interview in load_study(pack("speechocean762")).interviews:
+        if interview.split == "dev":
+            recordings[interview.subject] += interview.audio
+    return dict(zip("ABpqrs", map(sound_of, list(recordings.values())[::5]), strict=False))
+
+
+@pytest.fixture
+def study(readers, save):
+    def make(pairs, *, subjects=None, told=()):
+        """A pair is an interviewer and a participant. `told` are the positions of those whose roles are known."""
+        heard, interviews = defaultdict(int), []
+        for number, pair in enumerate(pairs):
+            roles = dict(zip(pair, ("interviewer", "participant"), strict=True)) if number in told else {}
+            order, sounds = pair[:: (-1) ** number], []
+            for name in order:
+                sounds.append(readers[name][heard[name] : heard[name] + SECONDS * RATE])
+                heard[name] += SECONDS * RATE
+            turns = [
+                Turn(name, "Well.", n * SECONDS, (n + 1) * SECONDS, roles.get(name)) for n, name in enumerate(order)
+            ]
+            audio, subject = (
+                save(f"{number}.wav", np.concatenate(sounds)),
+                subjects[number] if subjects else str(number),
+            )
+            interviews.append(Interview(str(number), subject, tuple(turns), (audio,), subject_given=bool(subjects)))
+        return interviews
+
+    return make
+
+
+def participants(interviews, *named):
+    decided = [interview for interview, _ in roles_by_voice(interviews, (), ReadOptions(named))]
+    return {i.id: "".join(turn.speaker for turn in i.turns if turn.role == "participant") for i in decided}
+
+
+def test_the_voice_that_recurs_is_the_interviewer(study):
+    interviews = study(["Ap", "Aq", "Ar", "As"])
+    assert participants(interviews) == dict(zip("0123", "pqrs", strict=True))
+    _, (note,) = next(roles_by_voice(interviews, (), ReadOptions()))
+    assert note.kind == "roles-inferred" and "p is taken as the participant" in note.message
+    assert not participants(interviews, "q")
+
+
+def test_fewer_recordings_do_where_subjects_or_some_roles_are_known(study):
+    assert not participants(study(["Ap", "Aq", "Ar"]))
+    assert participants(study(["Ap", "Aq", "Ar"], subjects="pqr")) == dict(zip("012", "pqr", strict=True))
+    assert participants(study(["Ap", "Aq", "Ar"], told=[0])) == {"1": "q", "2": "r"}
+
+
+def test_a_second_interviewer_who_is_heard_once_settles_nothing(study):
+    assert participants(study(["Ap", "Aq", "Ar", "Bs"], subjects="pqrs")) == dict(zip("012", "pqr", strict=True))
+
+
+@pytest.mark.parametrize(
+    ("pairs", "known"),
+    [
+        (["Ap", "Bp", "qp", "rp"], {"subjects": "pppp"}),
+        (["Ap", "Bp", "qp", "rp"], {"told": [0]}),
+        (["Ap", "Ap", "Ap", "Bp"], {}),
+        (["AB", "BA", "AB", "BA"], {"told": [0, 2]}),
+    ],
+)
+def test_a_participant_who_comes_again_is_not_the_interviewer(study, pairs, known):
+    assert not participants(study(pairs, **known))
