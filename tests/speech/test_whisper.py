@@ -173,7 +173,7 @@ def test_windows_hold_all_the_speech_once(lengths):
 
 
 class FickleWhisper:
-    """Says the number of each cell, but loops or stops early on long windows."""
+    """Says the number of each cell, but loops or stops early on long windows, or mumbles on all but short ones."""
 
     batch_size = 2
 
@@ -186,11 +186,12 @@ class FickleWhisper:
             cells = window[::CELL].astype(int)
             words = [Word(f" {c}", i * CELL_SECONDS + 0.01, (i + 1) * CELL_SECONDS) for i, c in enumerate(cells)]
             faulty = self._fault if len(cells) > 140 else None
-            results.append(Heard(words[:60] if faulty else words, whole=faulty != "loops"))
+            words = words[::45] if self._fault == "mumbles" and len(cells) > 50 else words[:100] if faulty else words
+            results.append(Heard(words, whole=faulty != "loops"))
         return results, "en"
 
 
-@pytest.mark.parametrize("fault", [None, "loops", "stops"])
+@pytest.mark.parametrize("fault", [None, "loops", "stops", "mumbles"])
 def test_words_land_at_their_time_and_lost_ones_are_heard_again(fault):
     speech = np.arange(900) % 100 < 70
     words, _ = recognise(track_of(speech), FickleWhisper(fault), None)

@@ -15,6 +15,9 @@ from lowtone.speech.track import CELL, CELL_SECONDS, Cells, Track
 _LONGEST, _EARLIEST_CUT = WINDOW // CELL, 150  # cells
 _SKIPPED = 20  # cells of speech from the start of one word to the next; more means that Whisper jumped
 _SHORTEST_RETRY = 12
+_TRIES = 4  # by the last, a window has been halved three times
+
+_Part = tuple[Cells, Samples]
 
 
 def recognise(track: Track, whisper: Whisper, language: str | None) -> tuple[list[Word], str | None]:
@@ -24,14 +27,9 @@ def recognise(track: Track, whisper: Whisper, language: str | None) -> tuple[lis
     pending = zip(windows, track.sounds(windows), strict=True)
     with progress(None, "Recognising words", total=len(windows), unit="window") as bar:
         for count in _even_batches(len(windows), whisper.batch_size):
-            batch = list(islice(pending, count))
-            results, language = whisper.recognise([audible(sound) for _, sound in batch], language)
-            again = []
-            for (cells, sound), heard in zip(batch, results, strict=True):
-                gaps = _gaps(heard, cells, track)
-                words += _placed(heard.words, cells) if heard.whole or not gaps else []
-                again += [(cells[first:stop], sound[first * CELL : stop * CELL]) for first, stop in gaps]
-            words += _second_try(again, whisper, language)
+            parts = list(islice(pending, count))
+            for tries_left in reversed(range(_TRIES)):
+                parts, language = _hear(parts, track, whisper, language, words, last=not tries_left)
             bar.update(count)
     return sorted(words, key=lambda word: word.start), language
 
@@ -61,24 +59,37 @@ def _even_batches(count: int, size: int) -> list[int]:
     return [(count + index) // batches for index in range(batches)]
 
 
-def _gaps(heard: Heard, cells: Cells, track: Track) -> list[tuple[int, int]]:
-    """The parts of a window to hear again: both halves after a loop, or else the speech that got no words."""
-    if not heard.whole and len(cells) >= 2 * _SHORTEST_RETRY:
-        cut = _best_cut(cells, track, len(cells) // 3, 2 * len(cells) // 3)
-        return [(0, cut), (cut, len(cells))]
-    if not heard.words and len(cells) < _LONGEST // 2:  # it would hear the same again
-        return []
-    starts = [min(int(word.start / CELL_SECONDS), len(cells)) for word in heard.words]
-    gaps = [(first + 3, stop) for first, stop in pairwise([-3, *starts, len(cells)])]
-    return [(first, stop) for first, stop in gaps if track.speech[cells[first:stop]].sum() > _SKIPPED]
-
-
-def _second_try(parts: Sequence[tuple[Cells, Samples]], whisper: Whisper, language: str) -> Iterator[Word]:
+def _hear(
+    parts: Sequence[_Part], track: Track, whisper: Whisper, language: str | None, words: list[Word], *, last: bool
+) -> tuple[list[_Part], str | None]:
+    """Add to `words` what can be trusted, and return what must be heard again."""
+    again = []
     for first in range(0, len(parts), whisper.batch_size):
         batch = parts[first : first + whisper.batch_size]
-        results, _ = whisper.recognise([audible(sound) for _, sound in batch], language)
-        for (cells, _), heard in zip(batch, results, strict=True):
-            yield from _placed(heard.words, cells)
+        results, language = whisper.recognise([audible(sound) for _, sound in batch], language)
+        for (cells, sound), heard in zip(batch, results, strict=True):
+            trusted, gaps = (heard.words, []) if last else _judged(heard, cells, track)
+            words += _placed(trusted, cells)
+            again += [(cells[start:stop], sound[start * CELL : stop * CELL]) for start, stop in gaps]
+    return again, language
+
+
+def _judged(heard: Heard, cells: Cells, track: Track) -> tuple[list[Word], list[tuple[int, int]]]:
+    """The words to keep, and the speech that got none.
+
+    Whisper can loop, or write one voice's "uh-huh" and pass over all that the other says. Then the times of its few
+    words mean nothing, and it would do the same on the same sound, so each half is heard alone.
+    """
+    speech = track.speech[cells]
+    starts = [min(int(word.start / CELL_SECONDS), len(cells)) for word in heard.words]
+    between = [(first + 3, stop) for first, stop in pairwise([-3, *starts, len(cells)])]
+    gaps = [(first, stop) for first, stop in between if speech[first:stop].sum() > _SKIPPED]
+    if heard.whole and sum(speech[first:stop].sum() for first, stop in gaps) <= speech.sum() / 2:
+        return heard.words, gaps
+    if len(cells) < 2 * _SHORTEST_RETRY:
+        return heard.words, []
+    cut = _best_cut(cells, track, len(cells) // 3, 2 * len(cells) // 3)
+    return [], [(0, cut), (cut, len(cells))]
 
 
 def _placed(words: Sequence[Word], cells: Cells) -> Iterator[Word]:
