@@ -112,14 +112,21 @@ def by_interview(items: Sequence[Sized]) -> list[slice]:
 
 def in_batches(interviews: Sequence[Interview]) -> Iterator[list[Interview]]:
     """Enough interviews at once to keep an encoder busy, and few enough for their vectors to fit in memory."""
-    waiting, count = [], 0
-    for interview in progress(interviews, "Reading the words", unit="interview") if interviews else ():
-        waiting.append(interview)
-        count += len(interview.turns)
-        if count >= _ROWS_AT_ONCE:
-            yield waiting
-            waiting, count = [], 0
-    yield from [waiting] if waiting else []
+    batches: list[list[Interview]] = []
+    rows = _ROWS_AT_ONCE
+    for interview in interviews:
+        if rows >= _ROWS_AT_ONCE:
+            batches.append([])
+            rows = 0
+        batches[-1].append(interview)
+        rows += len(interview.turns)
+    if len(batches) < 2:  # the encoders show their own progress
+        yield from batches
+        return
+    with progress(None, "Reading the words", total=len(interviews), unit="interview") as bar:
+        for batch in batches:
+            yield batch
+            bar.update(len(batch))
 
 
 def _open_question(earlier: str, words: str, answered: bool, language: str) -> str:
