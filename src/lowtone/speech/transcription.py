@@ -1,6 +1,7 @@
 """From an interview's recording to its rows: speech, speakers and words."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -45,7 +46,10 @@ def transcribe(interview: Interview, options: TranscribeOptions, *, need_words: 
     rttm = None if timed else rttm_of(interview)
     given = read_rttm(rttm, interview) if rttm else []
     single = timed or rttm or (options.speakers == 1 and interview.channel is None)
-    hold(interview.audio, interview.channel)
+    with ThreadPoolExecutor(1) as aside:
+        if need_words:  # decoding takes one core, so loading gets the other; a fault shows when the words are due
+            aside.submit(lambda: load_whisper(resolve(whisper_name(options.whisper)), choose_device()))
+        hold(interview.audio, interview.channel)
     tracks = {} if single else speaker_channels(interview.audio, named=interview.channel is not None)
     if tracks and (interview.channel is None or interview.channel in tracks):
         seconds, turns = next(iter(tracks.values())).seconds, listener.by_channel(tracks, interview.channel)

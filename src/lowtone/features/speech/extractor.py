@@ -21,6 +21,7 @@ from lowtone.speech.threads import side_by_side
 from lowtone.speech.track import listen_to
 from lowtone.storage import digest, file_digest
 from lowtone.storage.cache import cached_arrays
+from lowtone.storage.state import State
 from lowtone.study import Interview
 from lowtone.study.spans import Span, participant_spans
 
@@ -42,12 +43,20 @@ class SpeechExtractor(Extractor):
 
     def __init__(self, encoder: str | None, revision: str | None = None) -> None:
         self._describe: Callable[[Array], Array] = _cepstra
-        self._plain, self.encoders, self._precision = encoder is None, {}, ""
+        self._plain, self.encoders, self._variant = encoder is None, {}, ""
         self.standardised = (self._plain,)
         if encoder:
-            snapshot = resolve(encoder, revision)
-            self._describe = network = load_speech_encoder(snapshot)
-            self.encoders, self._precision = {public_name(encoder): snapshot.revision}, str(network.dtype)
+            self._snapshot = resolve(encoder, revision)
+            self.encoders = {public_name(encoder): self._snapshot.revision}
+            self._use_network(quick=True)
+
+    def store(self, state: State) -> None:
+        if self.encoders:
+            state.facts["frames_in_pairs"] = self._quick
+
+    def restore(self, state: State) -> None:
+        if self.encoders:
+            self._use_network(quick=state.facts.get("frames_in_pairs", False))
 
     def read(self, interviews: Sequence[Interview]) -> Iterator[Features | None]:
         with progress(None, "Listening", total=len(interviews), unit="interview") as bar:
@@ -60,6 +69,10 @@ class SpeechExtractor(Extractor):
     def likeness(self, pooled: Array, centre: Array, variance: float) -> float:
         """A single training window's squared distance from the centre, over this interview's."""
         return variance / max(variance, float((pooled - centre) @ (pooled - centre)))
+
+    def _use_network(self, *, quick: bool) -> None:
+        self._describe = network = load_speech_encoder(self._snapshot, quick=quick)
+        self._quick, self._variant = quick, network.variant
 
     def _features(self, interview: Interview, flat: Array) -> Features | None:
         if not flat[0]:
@@ -85,7 +98,7 @@ class SpeechExtractor(Extractor):
                     yield {index: np.concatenate([[len(rows)], *rows], dtype=np.float32)}
 
         keys = [digest(list(map(file_digest, i.audio)), i.channel, participant_spans(i.turns)) for i in interviews]
-        return cached_arrays(f"speech 4 {self.encoders} {self._precision}", keys, compute)
+        return cached_arrays(f"speech 4 {self.encoders} {self._variant}", keys, compute)
 
     def _windows(self, interviews: Sequence[Interview]) -> Generator[_Heard | None, None, None]:
         """None follows each interview's last. All come in one stream, so that no core waits between recordings."""
