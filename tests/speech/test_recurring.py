@@ -5,9 +5,11 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from lowtone.readers import ReadOptions, load_study
+from lowtone.readers import ReadOptions, load_inputs, load_study
+from lowtone.speech import complete_transcripts, transcription
 from lowtone.speech.activity import RATE
 from lowtone.speech.diarization.recurring import roles_by_voice
+from lowtone.speech.transcription import Transcript
 from lowtone.study import Interview, Turn
 
 SECONDS = 10
@@ -34,7 +36,8 @@ def study(readers, save):
                 sounds.append(readers[name][heard[name] : heard[name] + SECONDS * RATE])
                 heard[name] += SECONDS * RATE
             turns = [
-                Turn(name, "Well.", n * SECONDS, (n + 1) * SECONDS, roles.get(name)) for n, name in enumerate(order)
+                Turn(f"Voice {ord(name)}", "Well.", n * SECONDS, (n + 1) * SECONDS, roles.get(name))
+                for n, name in enumerate(order)
             ]
             audio, subject = (
                 save(f"{number}.wav", np.concatenate(sounds)),
@@ -46,17 +49,21 @@ def study(readers, save):
     return make
 
 
+def participant(interview):
+    return "".join(chr(int(turn.speaker.split()[1])) for turn in interview.turns if turn.role == "participant")
+
+
 def participants(interviews, *named):
     decided = [interview for interview, _ in roles_by_voice(interviews, (), ReadOptions(named))]
-    return {i.id: "".join(turn.speaker for turn in i.turns if turn.role == "participant") for i in decided}
+    return {i.id: participant(i) for i in decided}
 
 
 def test_the_voice_that_recurs_is_the_interviewer(study):
     interviews = study(["Ap", "Aq", "Ar", "As"])
     assert participants(interviews) == dict(zip("0123", "pqrs", strict=True))
     _, (note,) = next(roles_by_voice(interviews, (), ReadOptions()))
-    assert note.kind == "roles-inferred" and "p is taken as the participant" in note.message
-    assert not participants(interviews, "q")
+    assert note.kind == "roles-inferred" and "Voice 112 is taken as the participant" in note.message
+    assert not participants(interviews, "Voice 113")
 
 
 def test_fewer_recordings_do_where_subjects_or_some_roles_are_known(study):
@@ -80,3 +87,16 @@ def test_a_second_interviewer_who_is_heard_once_settles_nothing(study):
 )
 def test_a_participant_who_comes_again_is_not_the_interviewer(study, pairs, known):
     assert not participants(study(pairs, **known))
+
+
+def test_commands_use_it_and_keep_nothing_but_transcripts(study, tmp_path, lowtone_cli, monkeypatch, whisper):
+    interviews = {interview.id: interview for interview in study(["Ap", "Aq", "Ar", "As"])}
+    monkeypatch.setattr(transcription, "transcribe", lambda i, *_, **__: Transcript(interviews[i.id].turns, 20, "en"))
+    recordings = [interview.audio[0] for interview in interviews.values()]
+    assert lowtone_cli("transcribe", *recordings, "--out", tmp_path / "out")[0] == 0
+    written = load_inputs([*recordings, tmp_path / "out"])
+    made = complete_transcripts(load_inputs(recordings), "speakers", ReadOptions(), keep=tmp_path / "kept")
+    for each in (written, made):
+        assert list(map(participant, each.usable)) == list("pqrs")
+    assert any("the voice that recurs" in problem.message for problem in made.problems)
+    assert all(path.stat().st_size < 600 for path in (tmp_path / "kept").rglob("*.*"))

@@ -12,7 +12,7 @@ _IN_GENERAL = {
     "manifest": "The manifest has a fault or a doubt.",
     "import": "The import found a fault or a doubt.",
     "roles": "There is doubt about whose words are the participant's.",
-    "roles-inferred": "The participant was inferred from who asks the questions.",
+    "roles-inferred": "The participant was inferred from who asks the questions, or whose voice recurs.",
     "label": "A label or a covariate is blank, not valid, or was derived from other columns.",
     "person": "There is doubt about which interviews are one person's, or who is new to the model.",
     "copy": "The same words or recording appear more than once.",

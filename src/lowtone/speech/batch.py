@@ -9,13 +9,14 @@ from typing import NamedTuple
 from lowtone.errors import LowtoneError, UsageError
 from lowtone.progress import progress
 from lowtone.readers import ReadOptions, load_inputs
+from lowtone.readers.audio.held import one_pass
 from lowtone.readers.files import MEDIA_SUFFIXES, list_files
 from lowtone.readers.roles.across_study import review_roles
 from lowtone.readers.studies.manifest import find_table
 from lowtone.readers.studies.receipts import read_receipt, receipt_path, write_receipt
 from lowtone.readers.transcripts import transcript_csv
 from lowtone.speech.catalogue import TranscribeOptions
-from lowtone.speech.files import origin, transcript_path, with_made_turns
+from lowtone.speech.files import origin, transcript_path, with_made_turns, wordless_speech
 from lowtone.storage import atomic_file
 from lowtone.study import Interview, Problem, Study, Turn
 
@@ -51,11 +52,34 @@ def transcribe_files(
     if waiting:
         settings.prepare()
         out.mkdir(parents=True, exist_ok=True)
-    for interview, path in progress(waiting, "Transcribing", unit="recording"):
-        try:
-            yield _transcribe_to(path, interview, settings, options, overwrite)
-        except (LowtoneError, OSError) as error:
-            yield Transcribed([Problem(interview.id, "error", str(error), "transcription")])
+    written = []
+    with one_pass():  # the voices may be compared afterwards
+        for interview, path in progress(waiting, "Transcribing", unit="recording"):
+            try:
+                written.append((interview, _transcribe_to(path, interview, settings, options, overwrite)))
+                yield written[-1][1]
+            except (LowtoneError, OSError) as error:
+                yield Transcribed([Problem(interview.id, "error", str(error), "transcription")])
+        if written:
+            yield from _with_roles_by_voice(written, settings, options)
+
+
+def _with_roles_by_voice(
+    written: Sequence[tuple[Interview, Transcribed]], settings: TranscribeOptions, options: ReadOptions
+) -> Iterator[Transcribed]:
+    """Writes anew the transcripts whose roles only the whole batch can tell."""
+    from lowtone.speech.diarization.recurring import roles_by_voice
+
+    by_id = {interview.id: (interview, first) for interview, first in written}
+    made = [replace(interview, turns=first.turns) for interview, first in written]
+    for decided, problems in roles_by_voice(made, (), options):
+        interview, first = by_id[decided.id]
+        with suppress(LowtoneError, OSError):  # its roles stay open, as was said
+            # The user may have corrected it meanwhile.
+            if first.path and first.path.read_bytes() == transcript_csv(first.turns, made=True).encode():
+                _write(first.path, decided.turns, interview, settings, overwrite=True)
+                warnings = [replace(problem, severity="warning") for problem in problems]
+                yield first._replace(problems=warnings + wordless_speech(decided), turns=decided.turns)
 
 
 def _recordings(path: Path) -> list[Path]:
@@ -87,15 +111,21 @@ def _transcribe_to(
     made, problems = with_made_turns(interview, turns, options, path)
     if slips := review_roles(Study((made,)), options).problems:
         made, problems = replace(made, turns=turns), list(slips)
+    _write(path, made.turns, interview, settings, overwrite)
+    # The transcript is done even where its roles are not: the commands that score it refuse it until they are.
+    return Transcribed(
+        [replace(problem, severity="warning") for problem in problems], path, made.turns, seconds, language
+    )
+
+
+def _write(
+    path: Path, turns: tuple[Turn, ...], interview: Interview, settings: TranscribeOptions, overwrite: bool
+) -> None:
     # Wherever a kill falls, a receipt never stands beside a transcript of another origin.
-    text = transcript_csv(made.turns, made=True)
+    text = transcript_csv(turns, made=True)
     with atomic_file(path, overwrite=overwrite, sources=interview.audio) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
         receipt_path(path).unlink(missing_ok=True)
         if not path.exists():
             write_receipt(path, text, origin(interview, settings), interview.audio)
     write_receipt(path, text, origin(interview, settings), interview.audio)
-    # The transcript is done even where its roles are not: the commands that score it refuse it until they are.
-    return Transcribed(
-        [replace(problem, severity="warning") for problem in problems], path, made.turns, seconds, language
-    )

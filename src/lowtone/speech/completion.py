@@ -13,7 +13,7 @@ from lowtone.readers.roles.across_study import review_roles
 from lowtone.readers.studies.receipts import write_receipt
 from lowtone.readers.transcripts import read_transcript, transcript_csv
 from lowtone.speech.catalogue import TranscribeOptions, whisper_name
-from lowtone.speech.files import origin, transcript_path, with_made_turns
+from lowtone.speech.files import origin, transcript_path, with_made_turns, wordless_speech
 from lowtone.storage import write_text
 from lowtone.study import Interview, Problem, Study
 
@@ -42,16 +42,23 @@ def complete_transcripts(
         task = "Transcribing" if need == "words" else "Finding who speaks when in"
         log.info(f"{task} {new} recording{'s' * (new > 1)}." + (f" The result is kept in {keep}." if keep else ""))
     named = {interview.id: interview for interview in study.interviews if interview.turns}
-    completed, problems = {}, []
+    heard, completed, problems = {}, {}, []
     for interview in progress(lacking, "Listening", unit="interview"):
         try:
             if path := kept[interview.id]:
-                made, found = with_made_turns(interview, read_transcript(path), options, path)
+                heard[interview.id] = with_made_turns(interview, read_transcript(path), options, path)
             else:
-                made, found = _make(interview, settings, need, options, keep)
+                heard[interview.id] = _make(interview, settings, need, options, keep)
         except (InputError, OSError) as error:
             problems.append(Problem(interview.id, "error", str(error), "transcription"))
-            continue
+    if any(not made.participant_rows for made, _ in heard.values()):
+        from lowtone.speech.diarization.recurring import roles_by_voice
+
+        others = [interview for interview in study.usable if interview.id not in heard]
+        for made, found in roles_by_voice([made for made, _ in heard.values()], others, options):
+            heard[made.id] = made, found + wordless_speech(made)
+    for interview in (interview for interview in lacking if interview.id in heard):
+        made, found = heard[interview.id]
         problems += found
         named[interview.id] = made
         made = made if need == "words" else _with_times(interview, made)

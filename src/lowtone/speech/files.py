@@ -37,11 +37,11 @@ def with_made_turns(
         # One voice says more than a few questions do.
         turns = tuple(replace(turn, role="participant") for turn in turns)
     made, problems = with_turns(interview, lambda: turns, options)
-    problems += [] if interview.has_words else _wordless(made)
+    problems += [] if interview.has_words else wordless_speech(made)
     return made, [replace(problem, message=problem.message + advice) for problem in problems]
 
 
-def _wordless(made: Interview) -> list[Problem]:
+def wordless_speech(made: Interview) -> list[Problem]:
     """Whisper can pass over a passage, and a score would then rest on the rest, unsaid."""
     lost = [
         (start, end - start)

@@ -21,9 +21,10 @@ def review_roles(study: Study, options: ReadOptions) -> Study:
         askers = Counter(name for interview in inferred for name in _speakers(interview, "interviewer"))
         names = ", ".join(f"{name} ({count})" for name, count in askers.most_common(10))
         problems = [problem for problem in problems if problem.kind != "roles-inferred" or not problem.id]
-        message = (
-            f"In {len(notes)} interviews: {INFERRED} `lowtone check --all` lists them.\n    Interviewers: {names}."
-        )
+        how = INFERRED
+        if not all(INFERRED in note.message for note in notes.values()):
+            how = INFERRED.replace(". ", ", or from the voice that recurs. ", 1)
+        message = f"In {len(notes)} interviews: {how} `lowtone check --all` lists them.\n    Interviewers: {names}."
         problems.append(Problem(None, "warning", message, "roles-inferred"))
     # A laptop that two people share puts its owner's name on every word.
     told = set(map(speaker_key, options.participants))
