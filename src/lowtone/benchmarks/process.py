@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from unittest.mock import patch
@@ -34,8 +35,8 @@ def python_cost(*arguments: object) -> Cost:
     return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def command_row(job: str, *arguments: object) -> Row:
-    """The time and memory of a lowtone command with an empty cache of embeddings."""
-    with TemporaryDirectory() as cache, patch.dict(os.environ, LOWTONE_CACHE=cache):
+def command_row(job: str, *arguments: object, cache: Path | None = None) -> Row:
+    """The time and memory of a lowtone command, by default with an empty cache of embeddings."""
+    with TemporaryDirectory() as empty, patch.dict(os.environ, LOWTONE_CACHE=str(cache or empty)):
         cost = python_cost("-m", "lowtone", *arguments)
     return Row(job, cost.seconds, megabytes=cost.megabytes)

@@ -15,7 +15,7 @@ _SPEECH_MODEL = ("--model", "bimamba", "--set", "epochs=1")
 
 def run() -> Iterator[Row]:
     for write, sizes, what, options in (
-        (write_text_study, (200, 2000), "transcripts", _TEXT_MODEL),
+        (write_text_study, (100, 1000), "transcripts", _TEXT_MODEL),
         (write_speech_study, (12, 120), "half-hour recordings", _SPEECH_MODEL),
     ):
         for size in sizes:

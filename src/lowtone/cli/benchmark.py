@@ -16,6 +16,7 @@ class Topic(StrEnum):
     mamba = "mamba"
     waveform = "waveform"
     commands = "commands"
+    trial = "trial"
     web = "web"
     reading = "reading"
     scaling = "scaling"
