@@ -186,7 +186,7 @@ class FickleWhisper:
             cells = window[::CELL].astype(int)
             words = [Word(f" {c}", i * CELL_SECONDS + 0.01, (i + 1) * CELL_SECONDS) for i, c in enumerate(cells)]
             faulty = self._fault if len(cells) > 140 else None
-            words = words[::45] if self._fault == "mumbles" and len(cells) > 50 else words[:100] if faulty else words
+            words = words[::18] if self._fault == "mumbles" and len(cells) > 55 else words[:100] if faulty else words
             results.append(Heard(words, whole=faulty != "loops"))
         return results, "en"
 

@@ -14,6 +14,7 @@ from lowtone.speech.track import CELL, CELL_SECONDS, Cells, Track
 
 _LONGEST, _EARLIEST_CUT = WINDOW // CELL, 150  # cells
 _SKIPPED = 20  # cells of speech from the start of one word to the next; more means that Whisper jumped
+_STREWN = 40  # cells of speech for three words; more means that they were spread over what Whisper passed over
 _SHORTEST_RETRY = 12
 _TRIES = 4  # by the last, a window has been halved three times
 
@@ -84,7 +85,9 @@ def _judged(heard: Heard, cells: Cells, track: Track) -> tuple[list[Word], list[
     starts = [min(int(word.start / CELL_SECONDS), len(cells)) for word in heard.words]
     between = [(first + 3, stop) for first, stop in pairwise([-3, *starts, len(cells)])]
     gaps = [(first, stop) for first, stop in between if speech[first:stop].sum() > _SKIPPED]
-    if heard.whole and sum(speech[first:stop].sum() for first, stop in gaps) <= speech.sum() / 2:
+    mostly_gaps = sum(speech[first:stop].sum() for first, stop in gaps) > speech.sum() / 2
+    strewn = any(speech[first:stop].sum() > _STREWN for first, stop in zip(starts, starts[3:], strict=False))
+    if heard.whole and not (mostly_gaps or strewn):
         return heard.words, gaps
     if len(cells) < 2 * _SHORTEST_RETRY:
         return heard.words, []
