@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from lowtone.speech.recognition import networks
 from lowtone.speech.recognition.networks import LibraryNetwork, OwnNetwork
 from lowtone.speech.recognition.settings import decoding_settings
 from lowtone.speech.recognition.whisper import Whisper
+from lowtone.speech.recognition.whisper_encoder import Checkpoint, WhisperEncoder
 
 CPU, TINY = torch.device("cpu"), "openai/whisper-tiny"
 
@@ -163,6 +165,23 @@ def test_a_speech_encoder_of_each_family(family, sound, tmp_path):
     ]
     expected = torch.cat([part for x in layers for part in (x.mean(0), x.std(0, correction=0))])
     np.testing.assert_allclose(load_speech_encoder(resolve(str(tmp_path)))(sound), expected, atol=1e-4)
+
+
+@torch.inference_mode()
+@pytest.mark.parametrize("samples", [RATE, RATE + 320], ids=["even", "odd"])
+def test_a_quick_whisper_reads_pairs_after_two_layers_on_any_thread(samples, sound):
+    snapshot, sound = resolve(TINY), sound[RATE : RATE + samples]
+    x = list(WhisperEncoder(Checkpoint(snapshot, CPU)).hidden_states(torch.from_numpy(sound)[None]))[2]
+    x, expected = torch.stack([pair.mean(1) for pair in x.split(2, dim=1)], dim=1), []
+    for layer in transformers.WhisperModel.from_pretrained(snapshot.folder).encoder.layers[2:]:
+        x = layer(x, None)
+        states = functional.layer_norm(x[0], x.shape[2:])
+        expected += [states.mean(0), states.std(0, correction=0)]
+    quick = load_speech_encoder(snapshot, quick=True)
+    with ThreadPoolExecutor(2) as pool:
+        for found in pool.map(quick, [sound] * 4):
+            np.testing.assert_allclose(found, torch.cat(expected), atol=1e-3)
+    assert quick.variant != load_speech_encoder(snapshot).variant
 
 
 def test_auto_is_trained_and_stored_with_wavlm(tmp_path):

@@ -1,4 +1,4 @@
-"""Windows are described side by side, each on one core: sharing a window leaves cores idle between its products."""
+"""Windows are worked on side by side, each on one core: sharing a window leaves cores idle between its products."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

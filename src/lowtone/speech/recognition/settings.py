@@ -35,7 +35,7 @@ def decoding_settings(snapshot: Snapshot) -> DecodingSettings:
         raise InputError(f"{snapshot.folder} is not a Whisper model in transformers' format. Name a Whisper model.")
     stated, tokenizer = generation or config, read_tokenizer(snapshot)
     names = [tokenizer.id_to_token(token) for token in range(config["vocab_size"])]
-    special = {name[2:-2]: token for token, name in enumerate(names) if name and re.fullmatch(r"<\|.*\|>", name)}
+    special = {name[2:-2]: token for token, name in enumerate(names) if name and name[:2] + name[-2:] == "<||>"}
 
     def token(setting: str, name: str) -> list[int]:
         found = special.get(name, []) if stated.get(setting) is None else stated[setting]

@@ -137,12 +137,12 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = 
 class WhisperEncoder:
     """Samples (batch, up to 30 s at 16 kHz) to states (batch, 50 a second, width). Nothing is padded here."""
 
-    def __init__(self, checkpoint: Checkpoint, *, layers: int | None = None) -> None:
+    def __init__(self, checkpoint: Checkpoint) -> None:
         self._device, self._dtype = checkpoint.device, checkpoint.dtype
         self._filters = mel_filters(checkpoint.config["num_mel_bins"]).to(self._device)
         self._convolutions = [checkpoint.linear(f"encoder.conv{number}", gelu=True) for number in (1, 2)]
         self._positions = checkpoint.tensor("encoder.embed_positions.weight")
-        count = checkpoint.config["encoder_layers"] if layers is None else layers
+        count = checkpoint.config["encoder_layers"]
         self._layers = [Layer(checkpoint, f"encoder.layers.{number}") for number in range(count)]
         self.norm = checkpoint.norm("encoder.layer_norm")
 
