@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def cached_arrays(
     `compute` gets the positions of the keys that are missing, and yields batches of them by position. Each batch is
     stored as it arrives, so that a kill loses little.
     """
-    hashed = [digest(key) for key in keys]
+    hashed = list(map(cache(digest), keys))
     position = {key: index for index, key in enumerate(hashed)}
     memory = _in_memory.get()
     found = _read(namespace, list(position)) if memory is None else memory.setdefault(namespace, {})

@@ -8,6 +8,7 @@ far more wordings, and see only the sentences that the first has not ruled out.
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import accumulate, compress
 from pathlib import Path
 
@@ -64,7 +65,7 @@ class SymptomReader:
         self.encoders = {each.name: each.revision for each in (self._tuned, self._frozen, self.skimmer) if each}
 
     def plain(self, texts: Sequence[str]) -> list[str]:
-        return [text and plain_words(text, english=self.name != MULTILINGUAL) for text in texts]
+        return list(map(cache(partial(plain_words, english=self.name != MULTILINGUAL)), texts))
 
     def read_sentences(self, sentences: Sequence[Sentence]) -> Findings:
         return self.read([each.statement for each in sentences], [each.question for each in sentences])
