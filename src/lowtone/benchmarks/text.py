@@ -18,8 +18,8 @@ _PREFIX_LENGTH = 10
 
 
 def run() -> Iterator[Row]:
-    yield embeddings(default_encoder("sentence", ["en"]), 200)
-    yield prefix_step(default_encoder("prefix", ["en"]), 50)
+    yield embeddings(default_encoder("sentence", ["en"]), 100)
+    yield prefix_step(default_encoder("prefix", ["en"]), 24)
 
 
 def best_sentence_transformer(name: str, texts: list[str]) -> tuple[str, Callable[[list[str]], object]]:
@@ -91,7 +91,7 @@ def _dtypes(device: torch.device) -> tuple[torch.dtype, ...]:
 
 
 def _batch_sizes(device: torch.device) -> tuple[int, ...]:
-    return (8, 16, 32, 64, 128) if device.type == "cpu" else (32, 128, 512)
+    return (8, 16, 32, 64) if device.type == "cpu" else (32, 128, 512)
 
 
 def _label(library: str, dtype: torch.dtype, size: int) -> str:
