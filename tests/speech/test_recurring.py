@@ -99,4 +99,4 @@ def test_commands_use_it_and_keep_nothing_but_transcripts(study, tmp_path, lowto
     for each in (written, made):
         assert list(map(participant, each.usable)) == list("pqrs")
     assert any("the voice that recurs" in problem.message for problem in made.problems)
-    assert all(path.stat().st_size < 600 for path in (tmp_path / "kept").rglob("*.*"))
+    assert all(path.stat().st_size < 600 for path in (tmp_path / "kept").rglob("*") if path.is_file())
