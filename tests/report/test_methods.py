@@ -185,7 +185,10 @@ def _(run, count):
     assert int(count) == sum(interview.transcribed for interview in run.scored)
 
 
-@sentence(r"In (.*), the participant was inferred from who asks the questions, or whose voice recurs", lambda run: run.inferred)
+@sentence(
+    r"In (.*), the participant was inferred from who asks the questions, or whose voice recurs",
+    lambda run: run.inferred,
+)
 def _(run, where):
     assert where in (f"{run.inferred} interviews", "some of the study's interviews")
 

@@ -1,7 +1,5 @@
 """The `lowtone` command. Each module parses, calls the library and shows; heavy imports wait inside the commands."""
 
-import atexit
-import gc
 import logging
 import sys
 
@@ -27,9 +25,8 @@ from lowtone.cli import (
 )
 from lowtone.cli.output import notice
 from lowtone.errors import LowtoneError
+from lowtone.garbage import collect_seldom
 from lowtone.progress import log
-
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     help="Estimate depression severity from interviews, and see what each score rests on. For research, not diagnosis.",
@@ -61,9 +58,7 @@ for _module in (
 
 
 def main() -> None:
-    # Importing torch makes many lasting objects. Searching them for garbage, then and at exit, takes half a second.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    collect_seldom()
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:

@@ -48,7 +48,9 @@ def preparation(
         sentences.append(f"In {counted(len(separated), 'interview')}, who spoke when was found automatically.")
     if inferred:
         where = "some of the study's interviews" if None in inferred else counted(len(inferred), "interview")
-        sentences.append(f"In {where}, the participant was inferred from who asks the questions, or whose voice recurs.")
+        sentences.append(
+            f"In {where}, the participant was inferred from who asks the questions, or whose voice recurs."
+        )
     if repairs := sum(problem.severity == "repair" for problem in own):
         sentences.append(f"Reading the study took {counted(repairs, 'automatic repair')}.")
     return " ".join(sentences)

@@ -16,6 +16,7 @@ from typing import Any
 import psutil
 
 from lowtone.errors import LowtoneError
+from lowtone.garbage import collect_seldom
 from lowtone.progress import log
 from lowtone.projects.activity import Activity
 
@@ -56,6 +57,7 @@ def run(folder: Path, job: dict[str, Any], activity: Activity) -> str:
 
 
 def main(folder: Path) -> None:
+    collect_seldom()
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints is no answer
     log.setLevel(logging.INFO)
