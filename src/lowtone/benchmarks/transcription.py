@@ -29,7 +29,7 @@ from lowtone.study import Interview
 from lowtone.study.demo import DEMO_STUDY
 from lowtone.training.device import choose_device
 
-_BATCH_SIZES = (4, 16)
+_BATCH_SIZES = (2, 8, 16)
 _PEER_ALONE = """
 import sys
 from faster_whisper import BatchedInferencePipeline, WhisperModel
