@@ -17,7 +17,7 @@ from lowtone.speech.track import CELL_SECONDS
 
 _MOST_CHANGES, _MOST_OVERLAPS, _MOST_GAP, _MOST_CELLS = 8, 2, 12, 60  # or any long recording would hold two people
 _QUICK_SECONDS, _BREAK_SECONDS = 0.5, 4
-_AFTER_PAUSES, _FOR_FEW_TURNS, _FOR_BRIEF_TURNS = 2.0, 1.5, -4.0  # odds
+_AFTER_PAUSES, _IN_A_GROUP, _FOR_BRIEF_TURNS = 2.0, 1.3, -5.0  # odds
 _MINOR_SHARE, _BRIEF_TURN = 0.1, 12  # the turn in cells
 _LEAST_DISTANCE, _LEAST_SURPRISE = 3.0, 3.0
 _QUESTIONS_FOR_A_GUESS = 8
@@ -35,7 +35,7 @@ class Pair(NamedTuple):
     overlaps: float  # the changes at which both are heard at once, beyond what chance gives
     surprise: float  # -log of the chance that the questions would fall as unevenly by luck
     many_questions: bool  # more than anybody asks when talking alone
-    in_a_group: bool  # of more than two clusters
+    widest: float | None  # the greatest distance, where there are more than two clusters
 
     @property
     def odds(self) -> float:
@@ -59,12 +59,11 @@ class Pair(NamedTuple):
 
     @property
     def _allowance(self) -> float:
-        """In a group, each pair has fewer turns to show. But anybody's "okay" sounds like a further voice."""
-        if not self.in_a_group:
+        """A further voice is seldom much nearer than the others are, and anybody's "okay" sounds like one."""
+        if self.widest is None:
             return 0
-        if self.share < _MINOR_SHARE and 2 * self.cells / len(self.pauses) < _BRIEF_TURN:
-            return _FOR_BRIEF_TURNS
-        return _FOR_FEW_TURNS if len(self.pauses) < _MOST_CHANGES else 0
+        is_brief = self.share < _MINOR_SHARE and 2 * self.cells / len(self.pauses) < _BRIEF_TURN
+        return _IN_A_GROUP + math.log(max(self.distance, 1) / max(self.widest, 1)) + _FOR_BRIEF_TURNS * is_brief
 
     @property
     def _by_sound(self) -> float:
@@ -92,6 +91,7 @@ def pairs_of(sample: Sample, clusters: Clusters, questions: "Questions") -> list
     sizes = np.add.reduceat(sample.weights, starts)
     vectors, points = (np.add.reduceat(x * sample.weights[:, None], starts) for x in (sample.vectors, sample.points))
     alike, near = (_mean_products(sums, sizes, members) for sums in (vectors, points))
+    distances = near.diagonal()[:, None] + near.diagonal() - 2 * near
     centres = members @ points / (members @ sizes)[:, None]
     pauses = (np.diff(sample.speech.cells, prepend=0)[sample.at] - 1) * CELL_SECONDS
     overlaps = sliding_window_view(np.pad(sample.speech.heard.overlaps[sample.at], (2, 1)), 4).max(1).astype(np.float32)
@@ -105,7 +105,7 @@ def pairs_of(sample: Sample, clusters: Clusters, questions: "Questions") -> list
             Pair(
                 (one, other),
                 alike[one, other] / np.sqrt(max(alike[one, one] * alike[other, other], 1e-4)),
-                near[one, one] + near[other, other] - 2 * near[one, other],
+                distances[one, other],
                 (axis @ axis + 1e-6) / np.sqrt(np.average(strays**2, weights=sizes[theirs]) + 1e-6),
                 clusters.sizes[[one, other]].min(),
                 clusters.sizes[[one, other]].min() / len(clusters.voices),
@@ -113,7 +113,7 @@ def pairs_of(sample: Sample, clusters: Clusters, questions: "Questions") -> list
                 (overlaps[changes] - overlaps.mean()) @ np.isin(clusters.voices[changes - 1], (one, other)),
                 surprises.get((one, other), 0),
                 questions.are_many,
-                clusters.count > 2,
+                distances.max() if clusters.count > 2 else None,
             )
         )
     return pairs
