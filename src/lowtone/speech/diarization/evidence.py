@@ -16,8 +16,9 @@ from lowtone.speech.rows import Word, make_rows, nearest_cells
 from lowtone.speech.track import CELL_SECONDS
 
 _MOST_CHANGES, _MOST_OVERLAPS, _MOST_GAP, _MOST_CELLS = 8, 2, 12, 60  # or any long recording would hold two people
+_MOST_BRISK_CHANGES = 12
 _QUICK_SECONDS, _BREAK_SECONDS = 0.5, 4
-_AFTER_PAUSES, _IN_A_GROUP, _FOR_BRIEF_TURNS = 2.0, 1.3, -5.0  # odds
+_FOR_PROOF, _IN_A_GROUP, _FOR_BRIEF_TURNS = 2.0, 1.2, -5.0  # odds
 _MINOR_SHARE, _BRIEF_TURN = 0.1, 12  # the turn in cells
 _LEAST_DISTANCE, _LEAST_SURPRISE = 3.0, 3.0
 _QUESTIONS_FOR_A_GUESS = 8
@@ -52,10 +53,11 @@ class Pair(NamedTuple):
     def is_proof(self) -> bool:
         """That there are several people at all, which takes more, since a lone speaker must not be split.
 
-        Two people take over from each other at once. One person's voice changes mostly after a pause.
+        Two people take over from each other at once. One person's voice changes mostly after a pause. In a group,
+        one pair may look good by luck.
         """
-        follows_on = (self.pauses < _QUICK_SECONDS).mean() >= 0.5
-        return self.odds > max(self._allowance, 0) + (0 if follows_on else _AFTER_PAUSES)
+        follows_on = self.widest is None and (self.pauses < _QUICK_SECONDS).mean() >= 0.5
+        return self.odds > max(self._allowance, 0) + (0 if follows_on else _FOR_PROOF)
 
     @property
     def _allowance(self) -> float:
@@ -68,7 +70,8 @@ class Pair(NamedTuple):
     @property
     def _by_sound(self) -> float:
         """The weights were fitted to real talk, joins and lone readers, with a split reader as the worst outcome."""
-        changes = min(len(self.pauses), _MOST_CHANGES)
+        each_minute = len(self.pauses) * self.share / (self.cells * CELL_SECONDS / 60)
+        changes = min(len(self.pauses), max(_MOST_CHANGES, min(each_minute, _MOST_BRISK_CHANGES)))
         return (
             -18.6 * max(self.likeness, 0)
             + 6.5 * math.log(min(self.gap, _MOST_GAP))
