@@ -56,6 +56,13 @@ def test_a_voice_that_drifts_to_and_fro_slowly_is_one_person():
     assert not find_speakers(*talk(([0] * 3 + [1] * 3) * 2 + [0] * 3, 0.8)).voices.any()
 
 
+def test_single_words_that_sound_odd_are_not_another_person():
+    track, heard, _ = talk([0] * 60, 0.5)
+    odd = np.arange(len(heard.vectors)) % (3 * 19) < 3
+    heard.vectors[odd] = talk([1] * 60, 0.5, seed=1)[1].vectors[odd]
+    assert not find_speakers(track, heard).voices.any()
+
+
 def test_another_sitting_after_a_break_is_not_another_person():
     track, heard, _ = talk([0] * 6 + [1] * 4, 0.1)
     assert find_speakers(track, heard).voices.any()

@@ -18,8 +18,8 @@ from lowtone.speech.track import CELL_SECONDS
 _MOST_CHANGES, _MOST_OVERLAPS, _MOST_GAP, _MOST_CELLS = 8, 2, 12, 60  # or any long recording would hold two people
 _MOST_BRISK_CHANGES = 12
 _QUICK_SECONDS, _BREAK_SECONDS = 0.5, 4
-_FOR_PROOF, _IN_A_GROUP, _FOR_BRIEF_TURNS = 2.0, 1.2, -5.0  # odds
-_MINOR_SHARE, _BRIEF_TURN = 0.1, 12  # the turn in cells
+_FOR_PROOF, _IN_A_GROUP, _FOR_BRIEF_TURNS = 2.0, 1.2, -10.0  # odds
+_MINOR_SHARE, _BRIEF_TURN = 0.1, 15  # the turn in cells
 _LEAST_DISTANCE, _LEAST_SURPRISE = 3.0, 3.0
 _QUESTIONS_FOR_A_GUESS = 8
 _BURST_SHARE, _CALM = 0.015, 0.2
@@ -61,11 +61,12 @@ class Pair(NamedTuple):
 
     @property
     def _allowance(self) -> float:
-        """A further voice is seldom much nearer than the others are, and anybody's "okay" sounds like one."""
-        if self.widest is None:
-            return 0
-        is_brief = self.share < _MINOR_SHARE and 2 * self.cells / len(self.pauses) < _BRIEF_TURN
-        return _IN_A_GROUP + math.log(max(self.distance, 1) / max(self.widest, 1)) + _FOR_BRIEF_TURNS * is_brief
+        """Anybody's "okay" sounds like another voice. A further voice is seldom much nearer than the others are."""
+        turn = 2 * self.cells / len(self.pauses)
+        odds = _FOR_BRIEF_TURNS * math.log(max(1, _BRIEF_TURN / turn)) * (self.share < _MINOR_SHARE)
+        if self.widest is not None:
+            odds += _IN_A_GROUP + math.log(max(self.distance, 1) / max(self.widest, 1))
+        return odds
 
     @property
     def _by_sound(self) -> float:
