@@ -1,7 +1,7 @@
 """From an interview's recording to its rows: speech, speakers and words."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -41,15 +41,18 @@ class Transcript(NamedTuple):
 @one_pass(own_room=True)
 def transcribe(interview: Interview, options: TranscribeOptions, *, need_words: bool = True) -> Transcript:
     """Without `need_words`, words are recognised only where they must tell the speakers or their roles."""
-    listener = _Listener(options, need_words)
+    with ThreadPoolExecutor(1) as aside:
+        return _transcribe(interview, options, _Listener(options, need_words, aside), need_words)
+
+
+def _transcribe(
+    interview: Interview, options: TranscribeOptions, listener: "_Listener", need_words: bool
+) -> Transcript:
     timed = any(turn.start is not None and turn.speaker and turn.role for turn in interview.turns)
     rttm = None if timed else rttm_of(interview)
     given = read_rttm(rttm, interview) if rttm else []
     single = timed or rttm or (options.speakers == 1 and interview.channel is None)
-    with ThreadPoolExecutor(1) as aside:
-        if need_words:  # decoding takes one core, so loading gets the other; a fault shows when the words are due
-            aside.submit(lambda: load_whisper(resolve(whisper_name(options.whisper)), choose_device()))
-        hold(interview.audio, interview.channel)
+    hold(interview.audio, interview.channel)
     tracks = {} if single else speaker_channels(interview.audio, named=interview.channel is not None)
     if tracks and (interview.channel is None or interview.channel in tracks):
         seconds, turns = next(iter(tracks.values())).seconds, listener.by_channel(tracks, interview.channel)
@@ -68,9 +71,12 @@ def transcribe(interview: Interview, options: TranscribeOptions, *, need_words: 
 
 
 class _Listener:
-    def __init__(self, options: TranscribeOptions, need_words: bool) -> None:
+    def __init__(self, options: TranscribeOptions, need_words: bool, aside: Executor) -> None:
         self._options, self._need_words, self._device = options, need_words, choose_device()
         self.language: str | None = None
+        self._aside = aside
+        if need_words:  # it loads while the speech and the voices are found; a fault shows when the words are due
+            aside.submit(lambda: load_whisper(resolve(whisper_name(options.whisper)), self._device))
 
     def by_channel(self, tracks: dict[int, Track], participant: int | None) -> list[Turn]:
         turns = []
@@ -107,9 +113,9 @@ class _Listener:
     def by_voice(self, track: Track) -> list[Turn]:
         cells, told = np.flatnonzero(track.speech), self._options.speakers
         voices = np.zeros(len(cells), np.intp)
+        heard = load_voice_encoder(self._device)(track) if told != 1 and len(cells) else None
         words = self._words(track) if self._need_words else []
-        if told != 1 and len(cells):
-            heard = load_voice_encoder(self._device)(track)
+        if heard is not None:
             voices, worth_words = find_speakers(track, heard, words, told)
             if worth_words and not self._need_words:
                 words = self._words(track)
@@ -120,6 +126,7 @@ class _Listener:
     def _words(self, track: Track) -> list[Word]:
         if not track.speech.any():
             return []
+        self._aside.shutdown()
         snapshot = resolve(whisper_name(self._options.whisper))
         language = self.language or language_code(self._options.language, snapshot)
         words, self.language = recognise(track, load_whisper(snapshot, self._device), language)
