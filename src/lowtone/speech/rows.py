@@ -39,6 +39,7 @@ def make_rows(cells: Cells, voices: NDArray[np.intp], names: Sequence[str], word
         return []
     at = nearest_cells(cells, [(word.start + word.end) / 2 for word in words])
     at = np.maximum.accumulate(at)
+    voices = _with_whole_sentences(voices, at, words)
     changes = np.flatnonzero((np.diff(voices) != 0) | (np.diff(cells) * CELL_SECONDS > _LONG_PAUSE)) + 1
     turn_of = np.searchsorted(changes, at, side="right")
     openings = word_openings(cells, words)
@@ -76,6 +77,18 @@ def word_openings(cells: Cells, words: Sequence[Word]) -> NDArray[np.intp]:
     ends = [0, *(word.end for word in words)]
     between = [max(word.start - 0.1, (word.start + end) / 2) for word, end in zip(words, ends, strict=False)]
     return np.searchsorted((cells + 0.5) * CELL_SECONDS, between)
+
+
+def _with_whole_sentences(voices: NDArray[np.intp], at: NDArray[np.intp], words: Sequence[Word]) -> NDArray[np.intp]:
+    """Doubt takes all of one voice's sentence or none of it: the rest of `I was not depressed` must not be scored."""
+    whole = voices.copy()
+    for places in np.split(at, list(_row_starts(words))):
+        sure = voices[places][voices[places] != IN_DOUBT]
+        if len(sure) < len(places) and len(set(sure.tolist())) == 1:
+            old, new = (IN_DOUBT, sure[0]) if 2 * len(sure) >= len(places) else (sure[0], IN_DOUBT)
+            sentence = whole[places[0] : places[-1] + 1]
+            sentence[sentence == old] = new
+    return whole
 
 
 def _row_starts(words: Sequence[Word]) -> Iterator[int]:
