@@ -44,14 +44,15 @@ def speech_spans(samples: Samples) -> list[Span]:
 def stream_probabilities(blocks: Iterable[Samples]) -> Samples:
     """The same for a stream, however it is cut into blocks."""
     weights, lstm = _network()
-    context, state, found = torch.zeros(_CONTEXT), None, [np.zeros(0, np.float32)]
+    # One growing buffer: a small array kept from each block would pin the heap, at 80 MB an hour.
+    context, state, found = torch.zeros(_CONTEXT), None, bytearray()
     for block in reblock(blocks, _BLOCK):
         heard = torch.cat([context, functional.pad(torch.from_numpy(audible(block)), (0, -len(block) % FRAME))])
         context = heard[-_CONTEXT:]
         hidden, state = lstm(_frame_features(heard.unfold(0, _CONTEXT + FRAME, FRAME), weights), state)
         logits = hidden.relu() @ weights["final_conv.weight"].flatten() + weights["final_conv.bias"]
-        found.append(logits.sigmoid().numpy())
-    return np.concatenate(found)
+        found += logits.sigmoid().numpy().tobytes()
+    return np.frombuffer(found, np.float32)
 
 
 def spans_of(probabilities: Samples, seconds: float) -> list[Span]:

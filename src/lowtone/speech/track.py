@@ -69,13 +69,13 @@ def listen_to(paths: Sequence[Path], channel: int | None) -> Track:
 
 
 def listen(source: Source) -> Track:
-    powers, samples = [np.zeros(0, np.float32)], 0
+    powers, samples = bytearray(), 0
 
     def measured() -> Iterator[Samples]:
         nonlocal samples
         for block in progress(reblock(source(), _BLOCK * CELL), "Finding the speech", unit="block"):
             samples += len(block)
-            powers.append(_in_cells(block).var(1))
+            powers.extend(_in_cells(block).var(1).tobytes())
             yield block
 
     frames = stream_probabilities(measured())
@@ -84,7 +84,9 @@ def listen(source: Source) -> Track:
     spans = spans_of(frames, samples / RATE)
     for start, end in spans:
         speech[int(start / CELL_SECONDS + 0.3) : int(end / CELL_SECONDS + 0.7)] = True
-    return Track(source, samples / RATE, speech, probability, 10 * np.log10(np.concatenate(powers) + 1e-10), spans)
+    return Track(
+        source, samples / RATE, speech, probability, 10 * np.log10(np.frombuffer(powers, np.float32) + 1e-10), spans
+    )
 
 
 def _cell_blocks(blocks: Iterable[Samples]) -> Iterator[Samples]:
