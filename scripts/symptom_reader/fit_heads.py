@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from rows import HERE, Examples, read_rows
+from rows import HERE, Examples, fields, read_rows
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -28,6 +28,14 @@ def tell(encoder: Encoder, yes: list[str], no: list[str], freedom: float, weight
     return np.append(model.coef_, model.intercept_)
 
 
+def means(encoder: Encoder, examples: Examples) -> np.ndarray:
+    """Talk of a means or a plan lies far from other statements of risk, and close to everyday talk."""
+    rows = fields(HERE / "means.txt")
+    plans, alike = ([text for label, text in rows if label == wanted] for wanted in "10")
+    others = [row.text for row in examples.rows if not (row.risk or row.question)]
+    return tell(encoder, plans, alike + others, 10, [8.0] * len(plans) + [8.0] * len(alike) + [1.0] * len(others))
+
+
 def skimming(encoder: Encoder, examples: Examples) -> list[np.ndarray]:
     """Each head sets what it looks for against small talk alone."""
     rows, questions = examples.rows, examples.questions
@@ -40,6 +48,7 @@ def skimming(encoder: Encoder, examples: Examples) -> list[np.ndarray]:
     heads = {
         "bears": tell(encoder, own + sorted(asked - {""}), talk, 4),
         "risk": tell(encoder, risky, talk, 4),
+        "means": means(encoder, examples),
     }
     return [heads[key] for key in SKIMMED_OUTPUTS]
 
@@ -64,6 +73,7 @@ def second_opinion(encoder: Encoder, examples: Examples) -> list[np.ndarray]:
         "about": tell(encoder, [row.text for row in own], talk, 2),
         "asks": tell(encoder, sorted(asked), sorted(remarks), 8),
         "reply": tell(encoder, sorted(replies), [row.text for row in examples.whole], 8),
+        "means": means(encoder, examples),
         "level": np.append(level.coef_, level.intercept_),
         "risk": tell(
             encoder,

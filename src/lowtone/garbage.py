@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
@@ -9,4 +10,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 def collect_seldom() -> None:
     """Importing torch makes many lasting objects. Searching them for garbage, then and at exit, takes half a second."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # it would print pages about its objects that were never collected
+        gc.freeze()

@@ -147,6 +147,12 @@ def test_a_question_stays_open_while_the_participant_hesitates_or_repeats_it(rea
     ("answers", "text", "denied"),
     [
         (["No, never.", "Every day."], "No, never.", True),
+        (
+            ["God, no. I have never thought about suicide.", "Every day."],
+            "God, no. I have never thought about suicide.",
+            True,
+        ),
+        (["Not yet.", "Never."], "Not yet. Never.", False),
         (["I'd rather not say.", "Most days."], "I'd rather not say. Most days.", False),
     ],
 )
@@ -174,3 +180,28 @@ def test_a_bare_yes_or_no_is_no_answer_to_an_open_question(ready, question, word
 @pytest.mark.parametrize("question", ["How have you been sleeping, do you lie awake?", "What about feeling worthless?"])
 def test_it_does_answer_a_closed_question_that_begins_like_an_open_one(ready, question):
     assert ready.assess(talk(["Yeah.", *CHAT], [question, "And then?", "And then?"])).evidence[0].weight == 1
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I loaded my rifle on Monday and put the end of it against my chest.",
+        "I have hidden away three months of tablets, which should be enough.",
+        "I went up to the viaduct and got as far as the wrong side of the rail.",
+    ],
+)
+def test_a_means_or_a_plan_is_listed_though_it_names_no_harm(ready, said):
+    (passage,) = ready.assess(talk([ILL[0], said, "I oil my rifle before the season opens."])).review
+    assert (passage.text, passage.denied) == (said, False)
+
+
+def test_a_no_to_being_safe_is_no_denial(ready):
+    (passage,) = ready.assess(talk([ILL[0], "No."], ["And then?", "Can you keep yourself safe?"])).review
+    assert not passage.denied
+
+
+def test_a_symptom_in_the_midst_of_unpunctuated_talk_counts(ready):
+    said = "we drove up to the coast and i feel worthless and miserable all the time and then we had fish and chips"
+    found = ready.assess(talk([said, *CHAT]))
+    assert found.score > 14
+    assert found.evidence[0].weight == 1

@@ -34,19 +34,23 @@ MULTILINGUAL_LANGUAGES = frozenset(_CODES.split())
 LEVELS = (-1.0, 0.0, 1.0, 2.0, 3.0)  # well, denied, mild, clear, severe
 # The kinds are: own and present, another person, the past, a hypothetical, an idiom, small talk.
 OUTPUTS = {"kind": 6, "topic": len(SYMPTOMS), "reported": len(SYMPTOMS), "level": len(LEVELS), "risk": 1}
-# Whether it is about the speaker's state; asks about the hearer's; needs its question; its level, risk and topics.
-FROZEN_OUTPUTS = ("about", "asks", "reply", "level", "risk", *SYMPTOMS)
-# Whether it bears on the speaker's state or asks about the hearer's, and whether it is about suicide or self-harm.
-SKIMMED_OUTPUTS = ("bears", "risk")
+# Whether it is about the speaker's state; asks about the hearer's; needs its question; its level and risk;
+# whether it tells of a means or a plan of suicide; and its topics.
+FROZEN_OUTPUTS = ("about", "asks", "reply", "level", "risk", "means", *SYMPTOMS)
+# Whether it bears on the speaker's state or asks about the hearer's, and then the two kinds of risk.
+SKIMMED_OUTPUTS = ("bears", "risk", "means")
 
 # What skimming lets through. A sentence that it stops is never listed for reading, so the bars are low.
-_MAY_BEAR, _MAY_BE_RISK, _MAY_INQUIRE = 0.25, 0.08, 0.15
+_MAY_BEAR, _MAY_BE_RISK, _MAY_BE_MEANS, _MAY_INQUIRE = 0.25, 0.08, 0.25, 0.15
 _RULED_OUT, _NO_RISK, _SURE = 0.1, 0.01, 0.9
 _MAY_REPLY, _REPLY = 0.05, 0.35
 _MAY_ASK = 0.25  # below it, the other speaker's words are a remark, however much they are about symptoms
 _CLEARLY_ASKS = 0.7  # from here on, all questions weigh the same
 _MAY_BE_DEATH, _NEVER = -1.0, -30.0  # logits
+_MEANS_LEEWAY = 1.0  # so that talk of a means is listed from an even chance
 _CONTRAST = re.compile(r" (?:but|(?:al)?though|whereas|aber|pero|mais) ")
+_NEW_CLAUSE = re.compile(r"(?:^| )(?:and then|and|but|so|then) (?=(?:i|my|we|he|she|they|the|it|there)(?:'?\w{1,2})? )")
+_FAINT, _PLAIN = 0.2, 0.65  # weights
 _RISK_BY_GRAMMAR = 0.2  # the tuned encoder's say, which is surer of itself than it should be
 _SHARPNESS = 4  # so that many doubtful sentences do not outweigh a few sure ones
 
@@ -74,21 +78,37 @@ class SymptomReader:
         """`questions` holds what the interviewer said before each text, or an empty string."""
         said = self.plain(texts)
         found = self._read_plain(said, self.plain(questions))
+        self._uncover_clauses(said, found)
         # "I sleep well but I can't eat": each topic is reported or denied as the clause that holds it says.
-        mixed = {row: _CONTRAST.split(said[row]) for row in np.flatnonzero(found.mentions.sum(1) > 1)}
-        clauses = [(row, clause) for row, own in mixed.items() if len(own) > 1 for clause in own]
-        parts = self._read_plain([clause for _, clause in clauses], [""] * len(clauses))
-        for (row, _), mentions, reports in zip(clauses, parts.mentions, parts.reports, strict=True):
+        rows, parts = self._read_clauses(said, np.flatnonzero(found.mentions.sum(1) > 1), _CONTRAST)
+        for row, mentions, reports in zip(rows, parts.mentions, parts.reports, strict=True):
             found.reported[row, mentions] = reports[mentions]
         return found
+
+    def _uncover_clauses(self, said: Sequence[str], found: Findings) -> None:
+        """In "we won and i cry every day and then we went home", the talk around a clause hides it."""
+        hidden = np.flatnonzero(found.counts & ~found.reply & (found.relevance < _FAINT))
+        rows, parts = self._read_clauses(said, hidden, _NEW_CLAUSE)
+        for number, row in enumerate(rows):
+            risk = max(found.risk[row], parts.risk[number])
+            if parts.relevance[number] > max(_PLAIN, found.relevance[row]):
+                for name, column in vars(found).items():
+                    column[row] = getattr(parts, name)[number]
+            found.risk[row] = risk
+
+    def _read_clauses(self, said: Sequence[str], rows: Array, link: re.Pattern[str]) -> tuple[list[int], Findings]:
+        """The clauses of those rows that have several, and the row of each."""
+        split = {row: list(filter(None, link.split(said[row]))) for row in rows}
+        clauses = [(row, clause) for row, own in split.items() if len(own) > 1 for clause in own]
+        return [row for row, _ in clauses], self._read_plain([clause for _, clause in clauses], [""] * len(clauses))
 
     def _read_plain(self, said: Sequence[str], asked: Sequence[str]) -> Findings:
         spoke, was_asked = (np.array(list(map(bool, own)), bool) for own in (said, asked))
         spoke &= ~np.array(list(map(only_acknowledges, asked, said)), bool)
         named = np.array(list(map(names_harm, said)), bool)
-        promising, inquires = self._skim(said, asked)
-        logits = self._first_opinion(said, spoke & (promising | inquires | named))
-        heard = spoke & (inquires | _is_open(logits, COUNTS))
+        promising, pressing = self._skim(said, asked)
+        logits = self._first_opinion(said, spoke & (promising | pressing | named))
+        heard = spoke & (pressing | _is_open(logits, COUNTS))
         answer = self._second_opinion(said, heard)
         needs_question, stands_alone = _logistic(answer["reply"]), _logistic(answer["about"]) > _SURE
         may_reply = heard & was_asked & (needs_question > _MAY_REPLY)
@@ -122,19 +142,23 @@ class SymptomReader:
             topics=topics,
             reported=_logistic(tuned["reported"]),
             level=np.where(reply, level, (level + answer["level"]) / 2),
-            risk=np.maximum(risk, named),
+            risk=np.maximum.reduce([risk, named, heard * _logistic(answer["means"] + _MEANS_LEEWAY)]),
         )
         return replace(found, relevance=found.relevance * found.counts)
 
     def _skim(self, said: Sequence[str], asked: Sequence[str]) -> tuple[Array, Array]:
-        """Which sentences may matter by their own words, and which follow a question that may make them matter."""
+        """Which sentences may matter by their own words, and which need the second opinion whatever the first.
+
+        Those follow a question about the speaker's state, or may tell of a means, which the tuned encoder overlooks.
+        """
         was_asked = np.array(list(map(bool, asked)), bool)
         if not self.skimmer:
             return np.ones(len(said), bool), was_asked
         chances = _logistic(self._skim_head(two_layer_vectors(self.skimmer, [*said, *asked])))
-        (bears, risk), (inquires, _) = (part.T for part in np.split(chances, 2))
+        (bears, risk, means), (inquires, *_) = (part.T for part in np.split(chances, 2))
         harm = np.array(list(map(names_harm, asked)), bool)
-        return (bears > _MAY_BEAR) | (risk > _MAY_BE_RISK), was_asked & (harm | (inquires > _MAY_INQUIRE))
+        inquired = was_asked & (harm | (inquires > _MAY_INQUIRE))
+        return (bears > _MAY_BEAR) | (risk > _MAY_BE_RISK), inquired | (means > _MAY_BE_MEANS)
 
     def _first_opinion(self, texts: Sequence[Text], wanted: Array) -> Array:
         logits = np.full((len(texts), sum(OUTPUTS.values())), _NEVER)

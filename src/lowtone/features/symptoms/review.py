@@ -7,7 +7,7 @@ from itertools import compress, groupby
 
 from lowtone.features.symptoms.findings import DEATH, Findings
 from lowtone.features.symptoms.readings import read_interviews
-from lowtone.features.symptoms.wording import names_harm, plain_words
+from lowtone.features.symptoms.wording import is_flat_denial, names_harm, plain_words
 from lowtone.features.text.instances import answers
 from lowtone.features.text.language import study_languages
 from lowtone.features.text.sentences import Sentence
@@ -36,7 +36,8 @@ def _passages(interview: Interview, sentences: Sequence[Sentence], findings: Fin
     """Each flagged sentence; and whatever is said to a question that names harm, even "I would rather not say"."""
     flagged, reports = findings.to_review, findings.reports
     denies = findings.mentions[:, DEATH] & ~reports.any(1)
-    asked = _asked_about_harm(interview, {each.instance.turns[0] for each in compress(sentences, denies)})
+    denials = {each.instance.turns[0] for each in compress(sentences, denies) if _is_flat(each.question, each.text)}
+    asked = _asked_about_harm(interview, denials)
     places = [asked.get(sentence.instance.turns[0], number) for number, sentence in enumerate(sentences)]
     for place, group in groupby(range(len(sentences)), key=places.__getitem__):
         rows = list(group)
@@ -45,10 +46,14 @@ def _passages(interview: Interview, sentences: Sequence[Sentence], findings: Fin
         parts = [sentences[row].instance for row in rows]
         question = place[1] if isinstance(place, tuple) else sentences[place].question * bool(findings.reply[place])
         others = flagged[rows] | reports[rows, DEATH]
-        denied = bool(denies[rows[0]] and not (others & ~denies[rows]).any())
         turns = tuple(dict.fromkeys(row for part in parts for row in part.turns))
         text = " ".join(part.text or "" for part in parts)
+        denied = bool(denies[rows[0]] and _is_flat(question, text) and not (others & ~denies[rows]).any())
         yield Passage(text, parts[0].start, parts[-1].end, turns, question or None, denied)
+
+
+def _is_flat(question: str, answer: str) -> bool:
+    return is_flat_denial(plain_words(question, english=True), plain_words(answer, english=True))
 
 
 def _asked_about_harm(interview: Interview, denials: Collection[int]) -> dict[int, tuple[int, str]]:

@@ -18,11 +18,19 @@ _OPEN_QUESTION = re.compile(
 _CLOSED_QUESTION = re.compile(r"\b(?:(?:do|does|did|are|is|have|has|were|can) (?:you|it|there)|any\w*)\b")
 _HARM = re.compile(
     r"sui[cz]id|selbstmord|zelfmoord|自[杀殺残]|ฆ่าตัวตาย|self ?harm|overdos|better off dead|wants? to die|worth living"
+    r"|\bkeep(?:ing)? (?:my|your)self safe|\bsafe (?:being )?(?:alone|on (?:my|your) own)"
+    r"|\b(?:top(?:ping)?|unaliv\w+) (?:my|ma|me|your)sel"
     r"|\b(?:kill|harm|hang)(?:ing)? (?:my|your|her|him)self|(?:thoughts?|think|thinking) (?:of|about) hurting \w+self"
     r"|\b(?:end(?:ing)? (?:my|your)|t(?:ake|aking|ook) (?:my|your|her|his) own) (?:own )?life\b"
     r"|\b(?:took|taken|swallowed) (?:[1-9]\d|\w+ty|\w+teen|all (?:the|my)|a (?:whole )?(?:bottle|packet|box) of) "
     r"(?:\w+ )?(?:pills|tablets|paracetamol)"
 )
+_HARM_WORD = re.compile(rf"\w*(?:{_HARM.pattern})\w*")
+_NO_MEANS_DANGER = re.compile(r"worth living|\bsafe\b")
+_DENIALS = """no nope nah never not none nothing at all ever absolutely definitely certainly of course god goodness gosh
+heavens i i'm i've i'd am have haven't had do don't did didn't would wouldn't any anything thought thoughts think felt
+feel about it that like the sort kind such thing way or and myself"""
+_DENYING = frozenset(_DENIALS.split())
 
 
 def plain_words(text: str, *, english: bool) -> str:
@@ -39,6 +47,12 @@ def only_acknowledges(question: str, answer: str) -> bool:
     """Whether plain English words are a bare yes or no to a question that asks for neither, as "how have you been"."""
     asked = _YES_OR_NO.fullmatch(answer) and _OPEN_QUESTION.fullmatch(question)
     return bool(asked and not _CLOSED_QUESTION.search(asked["rest"] or ""))
+
+
+def is_flat_denial(question: str, answer: str) -> bool:
+    """Whether plain English words hold nothing but a no and the question's own words. "Not yet" is no such denial."""
+    added = set(_HARM_WORD.sub(" ", answer).split()) - set(question.split())
+    return added <= _DENYING and not _NO_MEANS_DANGER.search(question)
 
 
 def names_harm(plain: str) -> bool:
