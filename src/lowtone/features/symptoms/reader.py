@@ -41,7 +41,7 @@ FROZEN_OUTPUTS = ("about", "asks", "reply", "level", "risk", "means", *SYMPTOMS)
 SKIMMED_OUTPUTS = ("bears", "risk", "means")
 
 # What skimming lets through. A sentence that it stops is never listed for reading, so the bars are low.
-_MAY_BEAR, _MAY_BE_RISK, _MAY_BE_MEANS, _MAY_INQUIRE = 0.25, 0.08, 0.25, 0.15
+_MAY_BEAR, _MAY_BE_RISK, _MAY_BE_MEANS, _MAY_INQUIRE = 0.12, 0.06, 0.25, 0.08
 _RULED_OUT, _NO_RISK, _SURE = 0.1, 0.01, 0.9
 _MAY_REPLY, _REPLY = 0.05, 0.35
 _MAY_ASK = 0.25  # below it, the other speaker's words are a remark, however much they are about symptoms
