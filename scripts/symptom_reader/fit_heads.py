@@ -12,7 +12,8 @@ from rows import HERE, Examples, fields, read_rows
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from lowtone.features.symptoms.reader import FROZEN_OUTPUTS, SKIMMED_OUTPUTS
+from lowtone.features.symptoms.reader import FROZEN_OUTPUTS
+from lowtone.features.symptoms.skimmer import SKIMMED_OUTPUTS
 from lowtone.features.symptoms.wording import plain_words
 from lowtone.features.text.encoders import Encoder, load_encoder, two_layer_vectors
 from lowtone.results.assessment import SYMPTOMS

@@ -29,7 +29,7 @@ class SymptomExtractor(TextExtractor):
         self, encoders: Sequence[Encoder], language: str, reader: SymptomReader, *, skims: bool = False
     ) -> None:
         super().__init__(encoders, language)
-        self._reader, self.gist = reader, reader.skimmer if skims else None
+        self._reader, self.gist = reader, reader.skimmer.encoder if skims and reader.skimmer else None
         self.standardised = [False] * len(self.kinds)
 
     @property

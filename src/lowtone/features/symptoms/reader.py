@@ -6,20 +6,21 @@ far more wordings, and see only the sentences that the first has not ruled out.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import accumulate, compress
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
 
 from lowtone.errors import InputError
 from lowtone.features.instance import Array
 from lowtone.features.symptoms.findings import COUNTS, DEATH, WORTH_READING, Findings
+from lowtone.features.symptoms.heads import logistic, open_heads, softmax
+from lowtone.features.symptoms.skimmer import Skimmer
 from lowtone.features.symptoms.wording import names_harm, only_acknowledges, plain_words
-from lowtone.features.text.encoders import Encoder, load_encoder, two_layer_vectors
+from lowtone.features.text.encoders import two_layer_vectors
 from lowtone.features.text.packed_runtime import Text
 from lowtone.features.text.sentences import Sentence
 from lowtone.results.assessment import SYMPTOMS
@@ -37,11 +38,7 @@ OUTPUTS = {"kind": 6, "topic": len(SYMPTOMS), "reported": len(SYMPTOMS), "level"
 # Whether it is about the speaker's state; asks about the hearer's; needs its question; its level and risk;
 # whether it tells of a means or a plan of suicide; and its topics.
 FROZEN_OUTPUTS = ("about", "asks", "reply", "level", "risk", "means", *SYMPTOMS)
-# Whether it bears on the speaker's state or asks about the hearer's, and then the two kinds of risk.
-SKIMMED_OUTPUTS = ("bears", "risk", "means")
 
-# What skimming lets through. A sentence that it stops is never listed for reading, so the bars are low.
-_MAY_BEAR, _MAY_BE_RISK, _MAY_BE_MEANS, _MAY_INQUIRE = 0.12, 0.06, 0.25, 0.08
 _RULED_OUT, _NO_RISK, _SURE = 0.1, 0.01, 0.9
 _MAY_REPLY, _REPLY = 0.05, 0.35
 _MAY_ASK = 0.25  # below it, the other speaker's words are a remark, however much they are about symptoms
@@ -60,13 +57,12 @@ class SymptomReader:
 
     def __init__(self, folder: Path) -> None:
         self.name = folder.name
-        self._tuned, self._tuned_head = _open(folder / "tuned.safetensors", adapts=True)
-        self._frozen, self._frozen_head = _open(folder / "frozen.safetensors", adapts=False)
+        self._tuned, self._tuned_head = open_heads(folder / "tuned.safetensors", adapts=True)
+        self._frozen, self._frozen_head = open_heads(folder / "frozen.safetensors")
         skim = folder / "skim.safetensors"
-        self.skimmer: Encoder | None = None
-        if skim.exists():
-            self.skimmer, self._skim_head = _open(skim, adapts=False)
-        self.encoders = {each.name: each.revision for each in (self._tuned, self._frozen, self.skimmer) if each}
+        self.skimmer = Skimmer(skim) if skim.exists() else None
+        used = [self._tuned, self._frozen, *([self.skimmer.encoder] if self.skimmer else [])]
+        self.encoders = {encoder.name: encoder.revision for encoder in used}
 
     def plain(self, texts: Sequence[str]) -> list[str]:
         return list(map(cache(partial(plain_words, english=self.name != MULTILINGUAL)), texts))
@@ -106,16 +102,16 @@ class SymptomReader:
         spoke, was_asked = (np.array(list(map(bool, own)), bool) for own in (said, asked))
         spoke &= ~np.array(list(map(only_acknowledges, asked, said)), bool)
         named = np.array(list(map(names_harm, said)), bool)
-        promising, pressing = self._skim(said, asked)
+        promising, pressing = self.skimmer(said, asked) if self.skimmer else (spoke, was_asked)
         logits = self._first_opinion(said, spoke & (promising | pressing | named))
         heard = spoke & (pressing | _is_open(logits, COUNTS))
         answer = self._second_opinion(said, heard)
-        needs_question, stands_alone = _logistic(answer["reply"]), _logistic(answer["about"]) > _SURE
+        needs_question, stands_alone = logistic(answer["reply"]), logistic(answer["about"]) > _SURE
         may_reply = heard & was_asked & (needs_question > _MAY_REPLY)
         paired = self._first_opinion(list(zip(asked, said, strict=True)), may_reply)
         open_ = heard & _is_open(np.where(may_reply[:, None], paired, logits), _RULED_OUT)
         question = self._second_opinion(asked, open_ & may_reply)
-        asks = _logistic(question["asks"])
+        asks = logistic(question["asks"])
         # "Good enough, unless the day is busy" is a reply too, where the question is plainly about the hearer.
         plainly = (asks > _SURE) & (_own(paired) > _SURE) & ~stands_alone
         # Only a reply takes its meaning from the question.
@@ -123,15 +119,15 @@ class SymptomReader:
         logits[reply] = paired[reply]
         tuned = _split(logits)
 
-        own, level = open_ * _own(logits), _softmax(tuned["level"]) @ LEVELS
+        own, level = open_ * _own(logits), softmax(tuned["level"]) @ LEVELS
         if self.name == MULTILINGUAL:  # it hears a bare no more often than a bare yes, which would bias scores down
             own = own * ~reply
-        asks = np.where(asks > _MAY_ASK, np.maximum(asks, _logistic(question["about"])), asks)
-        about = np.maximum(_logistic(answer["about"]), reply * (asks / _CLEARLY_ASKS).clip(0, 1))
+        asks = np.where(asks > _MAY_ASK, np.maximum(asks, logistic(question["about"])), asks)
+        about = np.maximum(logistic(answer["about"]), reply * (asks / _CLEARLY_ASKS).clip(0, 1))
         risk = np.where(reply, np.maximum(answer["risk"], question["risk"]), answer["risk"])
-        risk = open_ * _logistic(_RISK_BY_GRAMMAR * tuned["risk"][:, 0] + risk)
+        risk = open_ * logistic(_RISK_BY_GRAMMAR * tuned["risk"][:, 0] + risk)
         second = np.column_stack([np.where(reply, np.maximum(answer[t], question[t]), answer[t]) for t in SYMPTOMS])
-        topics = _logistic((tuned["topic"] + second) / 2)
+        topics = logistic((tuned["topic"] + second) / 2)
         # Thoughts of death are reported only by a sentence that is also listed for reading.
         unfounded = (tuned["reported"][:, DEATH] > 0) & (risk < WORTH_READING) & ~named
         topics[:, DEATH] *= ~unfounded & (named | (second[:, DEATH] > _MAY_BE_DEATH))
@@ -140,25 +136,11 @@ class SymptomReader:
             relevance=(own * about**4) ** _SHARPNESS,
             reply=reply,
             topics=topics,
-            reported=_logistic(tuned["reported"]),
+            reported=logistic(tuned["reported"]),
             level=np.where(reply, level, (level + answer["level"]) / 2),
-            risk=np.maximum.reduce([risk, named, heard * _logistic(answer["means"] + _MEANS_LEEWAY)]),
+            risk=np.maximum.reduce([risk, named, heard * logistic(answer["means"] + _MEANS_LEEWAY)]),
         )
         return replace(found, relevance=found.relevance * found.counts)
-
-    def _skim(self, said: Sequence[str], asked: Sequence[str]) -> tuple[Array, Array]:
-        """Which sentences may matter by their own words, and which need the second opinion whatever the first.
-
-        Those follow a question about the speaker's state, or may tell of a means, which the tuned encoder overlooks.
-        """
-        was_asked = np.array(list(map(bool, asked)), bool)
-        if not self.skimmer:
-            return np.ones(len(said), bool), was_asked
-        chances = _logistic(self._skim_head(two_layer_vectors(self.skimmer, [*said, *asked])))
-        (bears, risk, means), (inquires, *_) = (part.T for part in np.split(chances, 2))
-        harm = np.array(list(map(names_harm, asked)), bool)
-        inquired = was_asked & (harm | (inquires > _MAY_INQUIRE))
-        return (bears > _MAY_BEAR) | (risk > _MAY_BE_RISK), inquired | (means > _MAY_BE_MEANS)
 
     def _first_opinion(self, texts: Sequence[Text], wanted: Array) -> Array:
         logits = np.full((len(texts), sum(OUTPUTS.values())), _NEVER)
@@ -171,24 +153,16 @@ class SymptomReader:
         return dict(zip(FROZEN_OUTPUTS, outputs.T, strict=True))
 
 
-def _open(path: Path, *, adapts: bool) -> tuple[Encoder, Callable[[Array], Array]]:
-    with safe_open(path, "numpy") as file:
-        about = file.metadata()
-        slopes, offsets = (file.get_tensor(f"head.{part}").astype(float) for part in ("weight", "bias"))
-    encoder = load_encoder(about["encoder"], about["revision"], adapter=path if adapts else None)
-    return encoder, lambda vectors: vectors @ slopes.T + offsets
-
-
 def _split(logits: Array) -> dict[str, Array]:
     return dict(zip(OUTPUTS, np.split(logits, list(accumulate(OUTPUTS.values()))[:-1], axis=1), strict=True))
 
 
 def _own(logits: Array) -> Array:
-    return _softmax(_split(logits)["kind"])[:, 0]
+    return softmax(_split(logits)["kind"])[:, 0]
 
 
 def _is_open(logits: Array, least_own: float) -> Array:
-    return (_own(logits) > least_own) | (_logistic(_split(logits)["risk"][:, 0]) > _NO_RISK)
+    return (_own(logits) > least_own) | (logistic(_split(logits)["risk"][:, 0]) > _NO_RISK)
 
 
 def reader_name(languages: Sequence[str]) -> str:
@@ -199,12 +173,3 @@ def load_reader(name: str) -> SymptomReader:
     if name not in (ENGLISH, MULTILINGUAL):
         raise InputError("This model needs a symptom reader that this lowtone does not have. Upgrade lowtone.")
     return SymptomReader(Path(__file__).with_name(name))
-
-
-def _logistic(logits: Array) -> Array:
-    return (1 + np.tanh(logits / 2)) / 2
-
-
-def _softmax(logits: Array) -> Array:
-    powers = np.exp(logits - logits.max(1, keepdims=True))
-    return powers / powers.sum(1, keepdims=True)
