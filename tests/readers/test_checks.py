@@ -146,3 +146,8 @@ def test_check_never_imports_torch_and_reading_text_imports_little(write, record
         "assert not {'torch', 'pandas', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, write("a.txt", TALK), record("a.flac")], check=True)
+
+
+def test_faint_sound_is_called_faint_and_not_missing(record, messages):
+    study = check_study(load_inputs([record("a.wav", 0.0005 * np.sin(np.arange(80000) / 9))]))
+    assert "very faint" in messages(study, "warning") and "too little" not in messages(study, "warning")

@@ -214,7 +214,7 @@ def test_someone_who_rejoins_under_another_name():
     (notice,) = assign_roles(turns, ReadOptions(["Participant"])).unscored
     assert "iPhone" in notice.partition("\n")[2] and "iPhone" not in notice.partition("\n")[0]
     assert participants(turns, ReadOptions(["Participant", "iPhone"])) == {"Participant", "iPhone"}
-    assert not assign_roles(turns, ReadOptions(["Participant"], ["iPhone"])).unscored
+    assert not assign_roles(turns, ReadOptions(["Participant"], ["iPhone", "Dr Ito"])).unscored
 
 
 def test_an_unknown_speaker_has_no_role_and_is_listed():
@@ -233,3 +233,10 @@ def test_the_studys_interviewer_is_never_a_lone_participant(write):
         write(f"{name}.txt", f"Dr Ito: How are you?\n{name}: I am well.\n" * 3)
     study = load_inputs([write("laptop.txt", "Dr Ito: Thanks for coming.\nDr Ito: It rained.").parent])
     assert [interview.id for interview in study.usable] == ["Ann", "Ben"]
+
+
+def test_beside_a_named_interviewer_a_third_person_has_no_role():
+    turns = [*talk("Anna", "Ben"), Turn("Cy", "I feel hopeless."), *talk("Anna", "Ben")]
+    roles = assign_roles(turns, ReadOptions(["Ben"], ["Anna"]))
+    assert roles.turns[6].role is None and not roles.refusal and "third person" in roles.unscored[0]
+    assert assign_roles(turns, ReadOptions(["Ben"], ["Anna", "Cy"])).turns[6].role == "interviewer"

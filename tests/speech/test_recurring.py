@@ -100,3 +100,18 @@ def test_commands_use_it_and_keep_nothing_but_transcripts(study, tmp_path, lowto
         assert list(map(participant, each.usable)) == list("pqrs")
     assert any("the voice that recurs" in problem.message for problem in made.problems)
     assert all(path.stat().st_size < 600 for path in (tmp_path / "kept").rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("pairs", "subjects", "guessed", "refused"),
+    [
+        (["Ap", "Aq", "Ar", "sA"], "pqrs", "0123", ["3"]),
+        (["Ap", "Aq", "Ar", "sA"], "pqrs", "012", []),
+        (["Ap", "Aq", "Ar", "sA"], "pppp", "0123", []),
+        (["AB", "AB", "AB", "BA"], "pqrs", "0123", []),
+    ],
+)
+def test_the_studys_interviewer_is_not_scored_on_a_guess(study, pairs, subjects, guessed, refused):
+    changed = list(roles_by_voice(study(pairs, subjects=subjects, told=range(4)), (), ReadOptions(), set(guessed)))
+    assert [i.id for i, _ in changed] == refused
+    assert all(problem.severity == "error" and not i.participant_rows for i, (problem,) in changed)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lowtone.errors import InputError
+from lowtone.readers.transcripts.notices import collected_notices
 from lowtone.speech.catalogue import TranscribeOptions
 from lowtone.speech.diarization.rttm import given_voices, read_rttm
 from lowtone.speech.files import origin, rttm_of
@@ -70,3 +71,10 @@ def test_a_new_or_changed_file_calls_for_a_new_transcript(recording):
         read(recording, f"SPEAKER a 1 0 2 <NA> <NA> {name} <NA> <NA>")
         origins.add(origin(recording, TranscribeOptions()))
     assert len(origins) == 3
+
+
+@pytest.mark.parametrize(("name", "warnings"), [("dev00", 1), ("seven", 0), ("P_7", 0), ("in/p 7.wav", 0)])
+def test_the_name_of_another_recording_is_pointed_out(recording, name, warnings):
+    with collected_notices() as notices:
+        read(recording, f"SPEAKER {name} 1 0 2 <NA> <NA> A <NA> <NA>")
+    assert len(notices) == warnings

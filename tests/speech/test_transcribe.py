@@ -205,3 +205,23 @@ def test_no_id_leads_out_of_the_folder(tmp_path):
     names = ("../up", "/root", "a/../../b", "..", "C:\\x", "1.10", "1.1")
     paths = {transcript_path(tmp_path, name).resolve() for name in names}
     assert len(paths) == len(names) and all(path.is_relative_to(tmp_path) for path in paths)
+
+
+def test_a_name_holds_for_one_run_and_is_not_kept(interview, tmp_path, canned):
+    bare = replace(interview, turns=())
+    assert complete(bare, "words", ReadOptions(["Speaker 1"]), keep=tmp_path)[0].participant_rows == [0]
+    assert complete(replace(bare, participant="Speaker 2"), "words", keep=tmp_path)[0].participant_rows == [1]
+    assert "not clear who the participant is" in complete(bare, "words", keep=tmp_path)[1][0] and len(canned) == 1
+
+
+def test_a_second_run_warns_as_the_first_did_and_one_role_can_be_corrected(interview, tmp_path, monkeypatch):
+    turns = tuple(
+        Turn(f"Speaker {n % 2 + 1}", ("How do you sleep?", "I sleep badly.")[n % 2], n, n + 1) for n in range(6)
+    )
+    monkeypatch.setattr(transcription, "transcribe", lambda *_, **__: Transcript(turns, 6, "en", ("In\ndoubt.",)))
+    bare = replace(interview, turns=())
+    first, second = (complete_transcripts(Study((bare,)), "words", OPTIONS, keep=tmp_path) for _ in range(2))
+    assert first == second and {problem.kind for problem in second.problems} == {"roles-inferred", "transcription"}
+    (kept,) = tmp_path.glob("*.csv")
+    kept.write_text(kept.read_text().replace("participant", "interviewer", 1))
+    assert complete(bare, "words", keep=tmp_path)[0].participant_rows == [3, 5]

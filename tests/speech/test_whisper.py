@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from lowtone.pretrained import Snapshot, resolve
 from lowtone.readers.audio.stream import stream_audio
+from lowtone.readers.transcripts.notices import collected_notices
 from lowtone.speech.activity import RATE
 from lowtone.speech.catalogue import whisper_name
 from lowtone.speech.recognition import whisper as recogniser
@@ -198,3 +199,12 @@ def test_words_land_at_their_time_and_lost_ones_are_heard_again(fault):
     cells = [int(word.text) for word in words]
     assert cells == sorted(set(cells)) and speech[cells].sum() >= 0.98 * speech.sum()
     assert cells == [int(word.start / CELL_SECONDS) for word in words]
+
+
+@pytest.mark.parametrize(("rival", "in_doubt"), [("en", False), ("th", True)])
+def test_of_two_close_languages_the_one_with_likelier_words_is_taken(whisper, interview, sound_of, rival, in_doubt):
+    model = load_whisper(resolve(whisper_name(whisper)), CPU)
+    odds = np.array([{"zh": 0.55, rival: 0.45}.get(code, 0) for code in model._settings.languages])
+    with collected_notices() as notices:
+        language = model._choose_language(odds, [model._network.encode(sound_of(interview.audio)[: 15 * RATE])])
+    assert (language == "en") != in_doubt and any("--language" in message for _, message in notices) == in_doubt

@@ -26,7 +26,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.speakers not in (None, *range(1, MAX_VOICES + 1)):
-            raise UsageError(f"1 to {MAX_VOICES} speakers can be told apart, not {self.speakers}. Give an RTTM file.")
+            raise UsageError(f"The number of speakers must be from 1 to {MAX_VOICES}, not {self.speakers}.")
         for field in ("participants", "interviewers"):
             names = getattr(self, field)
             object.__setattr__(self, field, (names,) if isinstance(names, str) else tuple(names))

@@ -16,8 +16,9 @@ from lowtone.readers.studies.manifest import find_table
 from lowtone.readers.studies.receipts import read_receipt, receipt_path, write_receipt
 from lowtone.readers.transcripts import transcript_csv
 from lowtone.speech.catalogue import TranscribeOptions
-from lowtone.speech.files import origin, transcript_path, with_made_turns, wordless_speech
+from lowtone.speech.files import doubt_problems, is_guessed, origin, transcript_path, with_made_turns, wordless_speech
 from lowtone.storage import atomic_file
+from lowtone.storage.cache import no_trace
 from lowtone.study import Interview, Problem, Study, Turn
 
 
@@ -27,6 +28,7 @@ class Transcribed(NamedTuple):
     turns: tuple[Turn, ...] = ()
     seconds: float = 0
     language: str | None = None
+    guessed: bool = False  # who the participant is
 
 
 def transcribe_files(
@@ -67,12 +69,16 @@ def transcribe_files(
 def _with_roles_by_voice(
     written: Sequence[tuple[Interview, Transcribed]], settings: TranscribeOptions, options: ReadOptions
 ) -> Iterator[Transcribed]:
-    """Writes anew the transcripts whose roles only the whole batch can tell."""
+    """Writes anew the transcripts whose roles only the whole batch can tell, or shows to be wrong."""
     from lowtone.speech.diarization.recurring import roles_by_voice
 
     by_id = {interview.id: (interview, first) for interview, first in written}
     made = [replace(interview, turns=first.turns) for interview, first in written]
-    for decided, problems in roles_by_voice(made, (), options):
+    with no_trace():
+        changed = list(
+            roles_by_voice(made, (), options, {interview.id for interview, first in written if first.guessed})
+        )
+    for decided, problems in changed:
         interview, first = by_id[decided.id]
         with suppress(LowtoneError, OSError):  # its roles stay open, as was said
             # The user may have corrected it meanwhile.
@@ -107,15 +113,14 @@ def _transcribe_to(
 ) -> Transcribed:
     from lowtone.speech.transcription import transcribe
 
-    turns, seconds, language = transcribe(interview, settings)
+    turns, seconds, language, doubts = transcribe(interview, settings)
     made, problems = with_made_turns(interview, turns, options, path)
     if slips := review_roles(Study((made,)), options).problems:
         made, problems = replace(made, turns=turns), list(slips)
     _write(path, made.turns, interview, settings, overwrite)
     # The transcript is done even where its roles are not: the commands that score it refuse it until they are.
-    return Transcribed(
-        [replace(problem, severity="warning") for problem in problems], path, made.turns, seconds, language
-    )
+    warnings = doubt_problems(interview, doubts) + [replace(problem, severity="warning") for problem in problems]
+    return Transcribed(warnings, path, made.turns, seconds, language, is_guessed(made, turns, problems, options))
 
 
 def _write(

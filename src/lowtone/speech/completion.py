@@ -3,21 +3,36 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lowtone.errors import InputError, UsageError
 from lowtone.pretrained import public_name
 from lowtone.progress import log, progress
 from lowtone.readers import ReadOptions
 from lowtone.readers.roles.across_study import review_roles
-from lowtone.readers.studies.receipts import write_receipt
+from lowtone.readers.studies.receipts import is_corrected, read_receipt, write_receipt
 from lowtone.readers.transcripts import read_transcript, transcript_csv
 from lowtone.speech.catalogue import TranscribeOptions, whisper_name
-from lowtone.speech.files import origin, transcript_path, with_made_turns, wordless_speech
+from lowtone.speech.files import (
+    doubt_problems,
+    is_guessed,
+    is_named,
+    origin,
+    transcript_path,
+    with_made_turns,
+    without_roles,
+    wordless_speech,
+)
 from lowtone.storage import write_text
-from lowtone.study import Interview, Problem, Study
+from lowtone.study import Interview, Problem, Study, Turn
 
 Need = Literal["words", "speakers"]
+
+
+class _Rows(NamedTuple):
+    turns: tuple[Turn, ...]  # with roles only where the user set them
+    path: Path | None  # where they can be corrected
+    doubts: tuple[str, ...]
 
 
 def complete_transcripts(
@@ -42,20 +57,23 @@ def complete_transcripts(
         task = "Transcribing" if need == "words" else "Finding who speaks when in"
         log.info(f"{task} {new} recording{'s' * (new > 1)}." + (f" The result is kept in {keep}." if keep else ""))
     named = {interview.id: interview for interview in study.interviews if interview.turns}
-    heard, completed, problems = {}, {}, []
+    heard, guessed, completed, problems = {}, set(), {}, []
     for interview in progress(lacking, "Listening", unit="interview"):
         try:
-            if path := kept[interview.id]:
-                heard[interview.id] = with_made_turns(interview, read_transcript(path), options, path)
-            else:
-                heard[interview.id] = _make(interview, settings, need, options, keep)
+            path = kept[interview.id]
+            rows = _read(interview, settings, path) if path else _make(interview, settings, need, options, keep)
         except (InputError, OSError) as error:
             problems.append(Problem(interview.id, "error", str(error), "transcription"))
-    if any(not made.participant_rows for made, _ in heard.values()):
+            continue
+        made, found = heard[interview.id] = with_made_turns(interview, rows.turns, options, rows.path)
+        problems += doubt_problems(interview, rows.doubts)
+        if is_guessed(made, rows.turns, found, options):
+            guessed.add(interview.id)
+    if guessed or any(not made.participant_rows for made, _ in heard.values()):
         from lowtone.speech.diarization.recurring import roles_by_voice
 
         others = [interview for interview in study.usable if interview.id not in heard]
-        for made, found in roles_by_voice([made for made, _ in heard.values()], others, options):
+        for made, found in roles_by_voice([made for made, _ in heard.values()], others, options, guessed):
             heard[made.id] = made, found + wordless_speech(made)
     for interview in (interview for interview in lacking if interview.id in heard):
         made, found = heard[interview.id]
@@ -99,19 +117,35 @@ def _kept(interview: Interview, settings: TranscribeOptions, need: Need, keep: P
         return None
 
 
+def _keeps_inferred_roles(interview: Interview, settings: TranscribeOptions) -> bool:
+    """They are written so that one row can be corrected. Not where they could pass for roles that its origin gives."""
+    return interview.channel is None and settings.speakers != 1 and all(turn.start is None for turn in interview.turns)
+
+
+def _read(interview: Interview, settings: TranscribeOptions, path: Path) -> _Rows:
+    """Until the user corrects the file, its inferred roles are inferred anew, with their warnings and checks."""
+    turns, receipt = read_transcript(path), read_receipt(path)
+    if receipt and not is_corrected(path, receipt) and _keeps_inferred_roles(interview, settings):
+        turns = without_roles(turns)
+    return _Rows(turns, path, receipt.doubts if receipt else ())
+
+
 def _make(
     interview: Interview, settings: TranscribeOptions, need: Need, options: ReadOptions, keep: Path | None
-) -> tuple[Interview, list[Problem]]:
+) -> _Rows:
     from lowtone.speech.transcription import transcribe
 
     transcript = transcribe(interview, settings, need_words=need == "words")
     path = _places(interview, settings, keep)[transcript.language is None] if keep else None
-    made, problems = with_made_turns(interview, transcript.turns, options, path)
+    turns = transcript.turns
+    # A name holds for this run alone, or a wrong one would stick.
+    if _keeps_inferred_roles(interview, settings) and not is_named(interview, turns, options):
+        turns = with_made_turns(interview, turns, options, path)[0].turns
     try:
         if path:
             with suppress(UsageError):  # another run was quicker
-                write_text(path, text := transcript_csv(made.turns, made=True), sources=interview.audio)
-                write_receipt(path, text, origin(interview, settings), interview.audio)
+                write_text(path, text := transcript_csv(turns, made=True), sources=interview.audio)
+                write_receipt(path, text, origin(interview, settings), interview.audio, transcript.doubts)
     except OSError as error:
         log.warning(f"{interview.id}: its transcript cannot be kept ({error}), so it is made again next time.")
-    return made, problems
+    return _Rows(transcript.turns, path, transcript.doubts)

@@ -1,6 +1,7 @@
 """Transcripts as the user gets them: with roles, in a table that can be corrected and read back."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import Path, PurePosixPath
 
@@ -24,8 +25,7 @@ def with_made_turns(
     """Give the rows their roles. `path` is where the user can correct them."""
     advice = f"\n    The transcript is {path}; its speakers and roles can be corrected." if path else ""
     alone = len({turn.speaker for turn in turns}) == 1 and not any(turn.role for turn in turns)
-    told = {speaker_key(name) for name in (*options.participants, *options.interviewers, interview.participant) if name}
-    if alone and speaker_key(turns[0].speaker) not in told:
+    if alone and not is_named(interview, turns, options):
         asked = count_questions(turns).total()
         if many_questions(asked, len(turns)) or questions_another(turns, presumed_alone=True):
             message = (
@@ -39,6 +39,27 @@ def with_made_turns(
     made, problems = with_turns(interview, lambda: turns, options)
     problems += [] if interview.has_words else wordless_speech(made)
     return made, [replace(problem, message=problem.message + advice) for problem in problems]
+
+
+def is_named(interview: Interview, turns: Sequence[Turn], options: ReadOptions) -> bool:
+    """Whether an option or the manifest gives one of these speakers a role."""
+    told = {speaker_key(name) for name in (*options.participants, *options.interviewers, interview.participant) if name}
+    return any(speaker_key(name) in told for name in {turn.speaker for turn in turns})
+
+
+def is_guessed(made: Interview, turns: Sequence[Turn], problems: Sequence[Problem], options: ReadOptions) -> bool:
+    """Whether only their questions, or their being one voice, gave these rows the participant that `made` has."""
+    if not made.participant_rows or any(turn.role for turn in turns) or is_named(made, turns, options):
+        return False
+    return len({turn.speaker for turn in turns}) == 1 or any(problem.kind == "roles-inferred" for problem in problems)
+
+
+def without_roles(turns: Sequence[Turn]) -> tuple[Turn, ...]:
+    return tuple(replace(turn, role=None) for turn in turns)
+
+
+def doubt_problems(interview: Interview, doubts: Sequence[str]) -> list[Problem]:
+    return [Problem(interview.id, "warning", doubt, "transcription") for doubt in doubts]
 
 
 def wordless_speech(made: Interview) -> list[Problem]:

@@ -15,6 +15,7 @@ from lowtone.readers.audio.held import one_pass
 from lowtone.readers.audio.stream import hold
 from lowtone.readers.options import MAX_VOICES
 from lowtone.readers.transcripts.formats import finish_turns
+from lowtone.readers.transcripts.notices import collected_notices
 from lowtone.speech.catalogue import TranscribeOptions, language_code, whisper_name
 from lowtone.speech.diarization.channels import channel_name, speaker_channels
 from lowtone.speech.diarization.rttm import given_voices, read_rttm
@@ -36,13 +37,15 @@ class Transcript(NamedTuple):
     turns: tuple[Turn, ...]  # with roles only where the user told them
     seconds: float
     language: str | None  # None where no words were recognised
+    doubts: tuple[str, ...] = ()  # warnings for the user
 
 
 @one_pass(own_room=True)
 def transcribe(interview: Interview, options: TranscribeOptions, *, need_words: bool = True) -> Transcript:
     """Without `need_words`, words are recognised only where they must tell the speakers or their roles."""
-    with ThreadPoolExecutor(1) as aside:
-        return _transcribe(interview, options, _Listener(options, need_words, aside), need_words)
+    with ThreadPoolExecutor(1) as aside, collected_notices() as notices:
+        transcript = _transcribe(interview, options, _Listener(options, need_words, aside), need_words)
+    return transcript._replace(doubts=tuple(message for severity, message in notices if severity == "warning"))
 
 
 def _transcribe(

@@ -12,7 +12,9 @@ from lowtone.study.display import clock
 from lowtone.study.spans import participant_spans
 
 SILENCE_DB = -80
-_SOUND_DB = -60
+_SOUND_DB, _FAINTEST_SOUND_DB = -60, -90
+_SPEECH_RANGE_DB = 25  # below its loudest moment
+_FAINT_DB = -50  # of the loudest moment
 _LEAST_SPEECH_SECONDS = 3
 _LEAST_SOUND_SHARE = 0.1
 _MOST_CLIPPED = 0.001
@@ -50,17 +52,22 @@ def _faults(part: SoundFacts) -> Iterator[str]:
 
 
 def _scarce_speech(interview: Interview, parts: Sequence[SoundFacts]) -> Iterator[str]:
-    sounding = np.concatenate([part.levels for part in parts]) > _SOUND_DB
+    levels = np.concatenate([part.levels for part in parts])
     if interview.turns and not interview.participant_rows:
         return
-    heard = np.zeros(len(sounding), bool)
+    heard = np.zeros(len(levels), bool)
     for start, end in participant_spans(interview.turns):
         heard[int(start / FRAME_SECONDS) : int(min(end / FRAME_SECONDS + 1, len(heard)))] = True
+    # Faint speech is turned up before it is heard, so it counts.
+    loudest = levels[heard].max(initial=_FAINTEST_SOUND_DB)
+    sounding = levels > np.clip(loudest - _SPEECH_RANGE_DB, _FAINTEST_SOUND_DB, _SOUND_DB)
     seconds = min(np.count_nonzero(sounding & heard) * FRAME_SECONDS, sum(part.seconds for part in parts))
     if seconds < _LEAST_SPEECH_SECONDS:
         yield f"too little speech for a steady score: {seconds:.1f} s of sound from the participant."
     elif sounding[heard].mean() < _LEAST_SOUND_SHARE:
         yield f"mostly silence: only {sounding[heard].mean():.0%} of it has sound. Check the microphone and channel."
+    elif loudest < _FAINT_DB:
+        yield f"very faint: the participant's sound stays {-loudest:.0f} dB below full scale. Check the microphone."
     timed = [turn.start is not None for turn in interview.turns if turn.role == "participant"]
     if any(timed) and timed.count(False) > len(timed) / 2:
         yield f"{timed.count(False)} of the participant's {len(timed)} turns have no time in it, and are not heard."

@@ -64,7 +64,7 @@ def assign_roles(turns: Sequence[Turn], options: ReadOptions = DEFAULT_OPTIONS, 
         speakers = named
     if "participant" in told.values():
         by_name = {name: role for name in speakers if (role := role_of_name(name)) == "interviewer"}
-        return _with_others(turns, speakers, by_name | told, keep=False, is_told=True)
+        return _with_others(turns, speakers, by_name | told, told, keep=False)
     # Roles in the file hold row by row, since users correct single rows, unless an option contradicts them.
     stated = {turn.speaker: turn.role for turn in sorted(turns, key=lambda t: t.role == "participant") if turn.role}
     keep = not any(stated.get(speaker) == "participant" for speaker in told)
@@ -73,7 +73,7 @@ def assign_roles(turns: Sequence[Turn], options: ReadOptions = DEFAULT_OPTIONS, 
         return _one_name(turns, speakers, is_participant=bool(known) or any(map(is_code, speakers)))
     if participant and "participant" not in known.values() and len(speakers) > 1:
         return _refuse(turns, speakers, "No speaker has the name that the participant column gives.")
-    return _complete(turns, speakers, known, sure=bool(told or stated), keep=keep)
+    return _complete(turns, speakers, known, told, sure=bool(told or stated), keep=keep)
 
 
 def _one_name(turns: Sequence[Turn], speakers: list[str], *, is_participant: bool) -> Roles:
@@ -97,7 +97,9 @@ def _one_name(turns: Sequence[Turn], speakers: list[str], *, is_participant: boo
     return Roles(tuple(turns), refusal=refusal + shown((f"{name or 'No name'}: {text}" for text in questions), 3))
 
 
-def _complete(turns: Sequence[Turn], speakers: list[str], known: dict[str, Role], *, sure: bool, keep: bool) -> Roles:
+def _complete(
+    turns: Sequence[Turn], speakers: list[str], known: dict[str, Role], told: dict[str, Role], *, sure: bool, keep: bool
+) -> Roles:
     open_ = [speaker for speaker in speakers if speaker not in known]
     chosen = inferred = None
     if "participant" not in known.values():
@@ -126,38 +128,44 @@ def _complete(turns: Sequence[Turn], speakers: list[str], known: dict[str, Role]
         answering = find_participant(turns, speakers)
         if answering and roles.get(answering) != "participant":
             if set(map(speaker_key, speakers)) in REVERSIBLE_INITIALS:
-                return _complete(turns, speakers, {}, sure=False, keep=keep)
+                return _complete(turns, speakers, {}, told, sure=False, keep=keep)
             return _refuse(
                 turns, speakers, "The speakers' names and their questions disagree on who the participant is."
             )
-    decided = _with_others(turns, speakers, roles, keep=keep, is_told=False)
+    decided = _with_others(turns, speakers, roles, told, keep=keep)
     return decided if decided.refusal else decided._replace(inferred=inferred)
 
 
 def _with_others(
-    turns: Sequence[Turn], speakers: list[str], roles: dict[str, Role], *, keep: bool, is_told: bool
+    turns: Sequence[Turn], speakers: list[str], roles: dict[str, Role], told: dict[str, Role], *, keep: bool
 ) -> Roles:
-    """Those who have no role yet are interviewers, unless they answer questions too. Then they get none."""
+    """Those who have no role yet are interviewers, unless they answer too or the user `told` who interviews."""
     others = [name for name in speakers if name not in roles]
     is_only_other = len(others) == 1 and "interviewer" not in roles.values()
     answering = _answering(turns, others, roles) if others and not is_only_other else []
     last = max((row for row, turn in enumerate(turns) if roles.get(turn.speaker) == "participant"), default=0)
     first = next((row for row, turn in enumerate(turns) if roles.get(turn.speaker) == "participant"), 0)
     meanwhile = {turn.speaker for turn in turns[first:last]}
-    if not is_told and any(name not in meanwhile and not is_companion(name) for name in answering):
+    if "participant" not in told.values() and any(
+        name not in meanwhile and not is_companion(name) for name in answering
+    ):
         reason = (
             "Another speaker answers while the participant is absent, as when someone rejoins a call. If they are one "
             "person, give both names; if not, give the participant's."
         )
         return _refuse(turns, speakers, reason)
+    roleless = others if "interviewer" in told.values() else answering
     decided = _apply(
-        turns, roles | dict.fromkeys(set(others) - set(answering), "interviewer"), keep=keep, known=answering
+        turns, roles | dict.fromkeys(set(others) - set(roleless), "interviewer"), keep=keep, known=roleless
     )
     notice = (
         "Another speaker answers questions too, and is not scored. If that is the participant under a second name, "
-        f"pass --participant once for each name.{shown(answering)}"
+        "pass --participant once for each name."
+        if roleless == answering
+        else "A third person speaks, who has no role and is not scored. If that is an interviewer, or the participant "
+        "under a second name, pass --interviewer or --participant once for each name."
     )
-    return decided._replace(unscored=(notice, *decided.unscored)) if answering else decided
+    return decided._replace(unscored=(notice + shown(roleless), *decided.unscored)) if roleless else decided
 
 
 def _answering(turns: Sequence[Turn], others: Sequence[str], roles: Mapping[str, Role]) -> list[str]:

@@ -1,5 +1,6 @@
 """Beside each transcript that lowtone makes, a hidden receipt says what it was made from."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,20 +15,24 @@ from lowtone.study import Interview, Problem, Study
 MADE_TRANSCRIPTS = "lowtone-transcripts"  # in a study's folder
 
 _FOLDER = ".lowtone"
+_DOUBT = "doubt "  # opens a line
 
 
 class Receipt(NamedTuple):
     origin: str  # stands for the recordings and the settings
     as_made: str  # the transcript's digest, which tells whether the user has corrected it
     recordings: dict[Path, str]  # with their digests
+    doubts: tuple[str, ...]  # the warnings from its making, which hold whenever it is used
 
 
 def receipt_path(transcript: Path) -> Path:
     return transcript.parent / _FOLDER / transcript.stem
 
 
-def write_receipt(transcript: Path, text: str, origin: str, recordings: Sequence[Path]) -> None:
-    lines = [origin, digest(text)]
+def write_receipt(
+    transcript: Path, text: str, origin: str, recordings: Sequence[Path], doubts: Sequence[str] = ()
+) -> None:
+    lines = [origin, digest(text), *(_DOUBT + json.dumps(doubt) for doubt in doubts)]
     for recording in (path.absolute() for path in recordings):
         # Relative, so that the folders can be moved together.
         same_drive = recording.drive == transcript.absolute().drive
@@ -39,10 +44,16 @@ def write_receipt(transcript: Path, text: str, origin: str, recordings: Sequence
 def read_receipt(transcript: Path) -> Receipt | None:
     try:
         origin, *lines = receipt_path(transcript).read_text(encoding="utf-8").split("\n")
+        doubts = tuple(json.loads(line.removeprefix(_DOUBT)) for line in lines if line.startswith(_DOUBT))
     except (OSError, ValueError):
         return None
-    pairs = (line.partition(" ") for line in lines[1:])
-    return Receipt(origin, "".join(lines[:1]), {transcript.parent / place: content for content, _, place in pairs})
+    pairs = (line.partition(" ") for line in lines[1:] if not line.startswith(_DOUBT))
+    recordings = {transcript.parent / place: content for content, _, place in pairs}
+    return Receipt(origin, "".join(lines[:1]), recordings, doubts)
+
+
+def is_corrected(transcript: Path, receipt: Receipt) -> bool:
+    return digest(transcript.read_bytes().decode(errors="replace")) != receipt.as_made
 
 
 def stale_problems(interview: Interview) -> Iterator[Problem]:
@@ -77,7 +88,7 @@ def forget_orphans(study: Study) -> None:
         with suppress(OSError):  # another run was quicker, or the folder is read-only
             if receipt is None or not any(is_gone(*made_from) for made_from in receipt.recordings.items()):
                 continue
-            if digest(transcript.read_bytes().decode(errors="replace")) != receipt.as_made:
+            if is_corrected(transcript, receipt):
                 log.warning(f"The recording of {transcript} is gone. It holds your corrections, so delete it yourself.")
                 continue
             transcript.unlink()

@@ -1,9 +1,9 @@
-"""Roles from the voice that recurs across a study's recordings, where the words leave them unclear.
+"""Roles from the voice that recurs across a study's recordings, where the words leave them unclear or mislead.
 
 The voices are heard anew from each recording's rows, and nothing of them is kept.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,18 +17,29 @@ from lowtone.readers.audio.stream import stream_audio
 from lowtone.readers.roles.assignment import with_roles
 from lowtone.readers.roles.names import is_unknown
 from lowtone.readers.roles.questions import questions_another
+from lowtone.readers.text import shown
 from lowtone.speech.activity import RATE, Samples
 from lowtone.speech.diarization.voices import cell_weights, load_voice_encoder
+from lowtone.speech.files import without_roles
 from lowtone.speech.track import CELL_SECONDS, Track
+from lowtone.storage import digest, file_digest
+from lowtone.storage.cache import cached_arrays
 from lowtone.study import Interview, Problem
 from lowtone.training.device import choose_device
 
 _NOTE = "Roles were inferred from the voice that recurs in the study. If they are wrong, pass --participant NAME."
+_MISTAKEN = (
+    "The voice that would be scored is the interviewer's in other people's recordings. Listen, and if the participant "
+    "speaks here, pass --participant NAME, or fill the manifest's participant column."
+)
 _MOST_SETTLED = 40  # recordings with roles that are heard
 _LEAST_CELLS, _MOST_CELLS = 20, 190  # of one speaker: 3 s and 30 s
 _SAME, _LEAD = 0.75, 0.1  # cosines: of one voice in two recordings; of the interviewer's best matches over the other's
 # How many other people a voice must have spoken with. Where no subject is given, they may be one person's interviewers.
 _PEOPLE, _PEOPLE_IF_ASSUMED = 2, 3
+_PEOPLE_TO_REFUSE = 3
+_SLACK = 0.1  # by which a voice may be less like an interviewer's recordings than they are like each other
+_OPEN, _REFUSED = -1, -2  # in place of the participant's position among the speakers
 
 
 class _Voice(NamedTuple):
@@ -39,29 +50,93 @@ class _Voice(NamedTuple):
 
 
 def roles_by_voice(
-    made: Sequence[Interview], others: Sequence[Interview], options: ReadOptions
+    made: Sequence[Interview], others: Sequence[Interview], options: ReadOptions, guessed: Collection[str] = ()
 ) -> Iterator[tuple[Interview, list[Problem]]]:
-    """Those of `made` that had no roles and now have, each with the problems that replace its refusal.
+    """Those of `made` that gain or lose their roles, each with the problems that replace its own.
 
     Args:
         made: Interviews whose rows lowtone made from their recordings.
         others: The rest of the study, in which the interviewer may be heard too.
         options: Where the user has named a participant, nothing is inferred.
+        guessed: The ids of those whose participant was inferred, and is refused if it is the study's interviewer.
     """
     unclear = [i for i in made if len(_names(i)) > 1 and not (i.participant or any(turn.role for turn in i.turns))]
+    unclear = [] if options.participants else unclear
     settled = [i for i in (*made, *others) if i.audio and len(_names(i)) > 1 and i.participant_rows]
-    heard = [*unclear, *settled[:: 1 + len(settled) // _MOST_SETTLED]]
-    if options.participants or not unclear or len({interview.subject for interview in heard}) <= _PEOPLE:
+    doubted = [i for i in made if i.id in guessed] if len({i.subject for i in settled}) >= _PEOPLE_TO_REFUSE else []
+    judged = [*unclear, *doubted]
+    heard = list({i.id: i for i in (*judged, *settled[:: 1 + len(settled) // _MOST_SETTLED])}.values())
+    if not judged or len({interview.subject for interview in heard}) <= _PEOPLE:
         return
+    # Only the verdicts are cached, so that a second run hears nothing.
+    key = digest(len(unclear), len(doubted), list(map(_facts, heard)))
+    (verdicts,) = cached_arrays("recurring voice 1", [key], lambda _: [{0: _verdicts(unclear, doubted, heard)}])
+    for interview, verdict in zip(judged, map(int, verdicts), strict=True):
+        if verdict == _REFUSED:
+            speaker = interview.turns[interview.participant_rows[0]].speaker
+            refusal = f"{interview.source}: {_MISTAKEN}{shown([speaker])}"
+            problem = Problem(interview.id, "error", refusal, "roles")
+            yield replace(interview, turns=without_roles(interview.turns)), [problem]
+        elif verdict != _OPEN:
+            name = _names(interview)[verdict]
+            # Two people may share that name.
+            if not questions_another([turn for turn in interview.turns if turn.speaker == name], presumed_alone=True):
+                decided, problems = with_roles(replace(interview, participant=name), options)
+                note = f"{interview.source}: {_NOTE}\n    {name} is taken as the participant."
+                problems.insert(0, Problem(interview.id, "warning", note, "roles-inferred"))
+                yield replace(decided, participant=""), problems
+
+
+def _facts(interview: Interview) -> list[object]:
+    """All that the verdicts take from one interview."""
+    rows = [(turn.speaker, turn.role, turn.start, turn.end) for turn in interview.turns]
+    with suppress(InputError, OSError):  # it is reported where the recording is used
+        return [interview.subject, interview.subject_given, rows, *map(file_digest, interview.audio)]
+    return []
+
+
+def _verdicts(unclear: Sequence[Interview], doubted: Sequence[Interview], heard: Sequence[Interview]) -> Samples:
     voices = [voice for i in progress(heard, "Seeking the interviewer", unit="recording") for voice in _voices(i)]
-    for interview in unclear:
-        name = _participant(interview, voices)
-        # Two people may share that name.
-        if name and not questions_another([t for t in interview.turns if t.speaker == name], presumed_alone=True):
-            decided, problems = with_roles(replace(interview, participant=name), options)
-            note = f"{interview.source}: {_NOTE}\n    {name} is taken as the participant."
-            problems.insert(0, Problem(interview.id, "warning", note, "roles-inferred"))
-            yield replace(decided, participant=""), problems
+    refused = {interview.id for interview in doubted if _is_mistaken(interview, voices)}
+    # Their roles would speak against the interviewer's voice everywhere else.
+    voices = [voice._replace(roles=set()) if voice.interview.id in refused else voice for voice in voices]
+    chosen = [_names(i).index(name) if (name := _participant(i, voices)) else _OPEN for i in unclear]
+    return np.array([*chosen, *(_REFUSED if i.id in refused else _OPEN for i in doubted)], np.float32)
+
+
+def _is_mistaken(interview: Interview, voices: Sequence[_Voice]) -> bool:
+    """Whether its participant is plainly the voice that interviews several other people."""
+    own = [voice for voice in voices if voice.interview is interview]
+    scored = next((voice.vector for voice in own if "participant" in voice.roles), None)
+    elsewhere = [voice for voice in voices if voice.interview.subject != interview.subject]
+    if scored is None or len(elsewhere) < _PEOPLE_TO_REFUSE:
+        return False
+    vectors = np.array([voice.vector for voice in elsewhere])
+    hosts = np.array(["interviewer" in voice.roles for voice in elsewhere])
+    # Where the one who asks here is as like the study's interviewers, the roles may well be right.
+    rivals = [np.sort(hosts * (vectors @ v.vector))[-2] for v in own if "participant" not in v.roles]
+    bar = max([_SAME, *(rival + _LEAD for rival in rivals)])
+    matches = [voice for voice, alike in zip(elsewhere, vectors @ scored, strict=True) if alike >= bar]
+    guests = {voice.interview.id: voice.vector for voice in elsewhere if "participant" in voice.roles}
+    # A room makes all its voices alike, so a match must be well beyond the other person in it.
+    asking = {
+        voice.interview.subject: (voice.vector, guest)
+        for voice in matches
+        if "interviewer" in voice.roles
+        and (guest := guests.get(voice.interview.id)) is not None
+        and scored @ voice.vector >= scored @ guest + _LEAD
+    }
+    if len(asking) < _PEOPLE_TO_REFUSE:
+        return False
+    host, partners = map(np.array, zip(*asking.values(), strict=True))
+    is_as_like = np.median(host @ scored) >= np.median((host @ host.T)[np.triu_indices(len(host), 1)]) - _SLACK
+    answering = {interview.subject, *(voice.interview.subject for voice in matches if "participant" in voice.roles)}
+    return bool(is_as_like and len(asking) > len(answering) and len(asking) - _repeats(partners) >= _PEOPLE_TO_REFUSE)
+
+
+def _repeats(vectors: Samples) -> int:
+    """How many of these voices are like an earlier one."""
+    return int(np.tril(np.inner(vectors, vectors) >= _SAME, -1).any(1).sum()) if len(vectors) else 0
 
 
 def _participant(interview: Interview, voices: Sequence[_Voice]) -> str | None:
@@ -91,8 +166,7 @@ def _is_interviewer(voice: _Voice, matches: Sequence[_Voice], elsewhere: Sequenc
         return True
     # These may be one person's visits. Then their interviewers would recur as well.
     partners = [o.vector for m in matches for o in elsewhere if o.interview is m.interview and o is not m]
-    repeats = np.tril(np.inner(partners, partners) >= _SAME, -1).any(1).sum() if partners else 0
-    return bool(len(subjects) - repeats >= _PEOPLE_IF_ASSUMED)
+    return len(subjects) - _repeats(np.array(partners)) >= _PEOPLE_IF_ASSUMED
 
 
 def _names(interview: Interview) -> list[str]:

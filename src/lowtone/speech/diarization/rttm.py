@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from lowtone.errors import InputError
 from lowtone.readers.limits import MAX_SPEAKERS, MAX_TURNS, require_at_most
 from lowtone.readers.text import read_text, shown
+from lowtone.readers.transcripts.notices import notify
 from lowtone.speech.rows import IN_DOUBT, nearest_cells
 from lowtone.speech.track import CELL_SECONDS, Track
 from lowtone.study import Interview, Turn
+from lowtone.study.study import column_key
 
 # Type, recording, channel, start, length, two unused fields, speaker, and up to two more. Names may hold spaces.
 _LINE = re.compile(r"SPEAKER (.+?) \S+ (\S+) (\S+) <NA> \S+ (.+?)(?: (?:<NA>|[\d.]+) <NA>| <NA>)?", re.IGNORECASE)
@@ -38,7 +40,17 @@ def read_rttm(path: Path, interview: Interview) -> list[Turn]:
     if not recordings:
         raise InputError(f"{path} has no SPEAKER line, so it does not say who spoke when. Make it again, or remove it.")
     first = interview.audio[0]
-    names = list(recordings) if len(recordings) == 1 else [interview.id, first.stem, first.name]
+    names = [interview.id, first.stem, first.name]
+    if len(recordings) == 1:
+        (only,) = recordings
+        # Tools write spaces as underscores, and some write the whole path.
+        if column_key(PureWindowsPath(only).name) not in map(column_key, names) and only not in names:
+            notify(
+                "warning",
+                f"{path} names another recording than {first.name}. If it was not made from this one, the speakers "
+                f"are wrong: remove it.{shown([only])}",
+            )
+        names = [only]
     if not (turns := next((recordings[name] for name in names if name in recordings), None)):
         raise InputError(
             f"{path} holds several recordings, and none has this interview's id or its recording's name. "

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from lowtone.pretrained import Snapshot
+from lowtone.readers.transcripts.notices import notify
 from lowtone.speech.activity import RATE, Samples
 from lowtone.speech.recognition.merging import Runs
 from lowtone.speech.recognition.networks import LibraryNetwork, OwnNetwork, Steps
@@ -25,6 +26,9 @@ _WITHOUT_SPACES = {"zh", "yue", "ja", "th", "lo", "my", "km", "bo"}
 _LOOP_TOKENS, _LOOP_REPEATS, _LONGEST_LOOP = 24, 4, 40
 _POOL = 2  # encoder states to one step of the alignment
 _SMALLEST_GROUP = 3  # windows; each group reads all the decoder's weights at every step
+_CLEAR_ODDS, _RIVAL_SHARE = 0.9, 0.05  # of a language that needs no trial; of its odds, for a rival to get one
+_TRIED_WINDOWS, _TRIED_TOKENS = 3, 60
+_LIKELY, _CLEAR_LEAD = -0.8, 0.2  # in the mean log probability of a token
 
 
 class Heard(NamedTuple):
@@ -73,9 +77,9 @@ class Whisper:
         groups = [slice(*ends) for ends in pairwise(len(windows) * n // count for n in range(count + 1))]
         with side_by_side(lambda rows: self._begin(encoded[rows], drafts[rows]), groups, most=count) as started:
             begun = list(started)
-        if language is None and (languages := list(self._settings.languages)):
+        if language is None and self._settings.languages:
             odds = np.concatenate([self._language_odds(group) for group in begun])
-            language = languages[np.average(odds, axis=0, weights=list(map(len, windows))).argmax()]
+            language = self._choose_language(np.average(odds, axis=0, weights=list(map(len, windows))), encoded)
         language = language or "en"
         with side_by_side(partial(self._finish, language=language), begun, most=count) as heard:
             return list(chain.from_iterable(heard)), language
@@ -88,6 +92,38 @@ class Whisper:
     @torch.inference_mode()
     def _language_odds(self, group: _Group) -> NDArray[np.float32]:
         return group.decoding.logits(group.state)[:, list(self._settings.languages.values())].softmax(1).cpu().numpy()
+
+    def _choose_language(self, odds: NDArray[np.float32], windows: Sequence[Runs]) -> str:
+        """An accent can pass for its speaker's first language, into which Whisper would then translate."""
+        languages, ranked = list(self._settings.languages), odds.argsort()[::-1][:3]
+        if odds[ranked[0]] >= _CLEAR_ODDS:
+            return languages[ranked[0]]
+        close = [languages[at] for at in ranked if odds[at] >= _RIVAL_SHARE * odds[ranked[0]]]
+        tried = windows[:: -(-len(windows) // _TRIED_WINDOWS)]
+        (fit, best), *rest = sorted(((self._fit(tried, language), language) for language in close), reverse=True)
+        if fit < _LIKELY or any(fit - other < _CLEAR_LEAD for other, _ in rest):
+            notify(
+                "warning",
+                f"The language is in doubt, and the recording was transcribed as '{best}'. "
+                "If that is wrong, so are the words. Name the language with --language.",
+            )
+        return best
+
+    @torch.inference_mode()
+    def _fit(self, windows: Sequence[Runs], language: str) -> float:
+        """The mean log probability of the first tokens in this language. Repeats are likely, so each counts once."""
+        decoding, settings = self._network.decoding(windows), self._settings
+        for token in [settings.start, settings.languages[language], *settings.task]:
+            state, _ = self._feed(decoding, token, len(windows))
+        first: dict[tuple[int, int], float] = {}
+        going = set(range(len(windows)))
+        for place in range(min(_TRIED_TOKENS, self._most_tokens)):
+            chances, tokens = (decoding.logits(state) + self._barred[min(place, 1)]).log_softmax(1).max(1)
+            first = {(row, int(tokens[row])): float(chances[row]) for row in going} | first
+            if not (going := {row for row in going if int(tokens[row]) not in settings.ends}):
+                break
+            state, _ = decoding.step(tokens)
+        return float(np.mean(list(first.values())))
 
     @torch.inference_mode()
     def _finish(self, group: _Group, language: str) -> list[Heard]:
