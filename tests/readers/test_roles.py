@@ -214,7 +214,7 @@ def test_someone_who_rejoins_under_another_name():
     (notice,) = assign_roles(turns, ReadOptions(["Participant"])).unscored
     assert "iPhone" in notice.partition("\n")[2] and "iPhone" not in notice.partition("\n")[0]
     assert participants(turns, ReadOptions(["Participant", "iPhone"])) == {"Participant", "iPhone"}
-    assert not assign_roles(turns, ReadOptions(["Participant"], ["iPhone", "Dr Ito"])).unscored
+    assert not assign_roles(turns, ReadOptions(["Participant"], ["iPhone"])).unscored
 
 
 def test_an_unknown_speaker_has_no_role_and_is_listed():

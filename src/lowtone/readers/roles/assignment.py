@@ -139,7 +139,7 @@ def _complete(
 def _with_others(
     turns: Sequence[Turn], speakers: list[str], roles: dict[str, Role], told: dict[str, Role], *, keep: bool
 ) -> Roles:
-    """Those who have no role yet are interviewers, unless they answer too or the user `told` who interviews."""
+    """Those who have no role yet are interviewers, unless they answer too, or ask nothing beside a `told` one."""
     others = [name for name in speakers if name not in roles]
     is_only_other = len(others) == 1 and "interviewer" not in roles.values()
     answering = _answering(turns, others, roles) if others and not is_only_other else []
@@ -154,7 +154,10 @@ def _with_others(
             "person, give both names; if not, give the participant's."
         )
         return _refuse(turns, speakers, reason)
-    roleless = others if "interviewer" in told.values() else answering
+    roleless = answering
+    if "interviewer" in told.values():
+        asked = count_questions(turns)
+        roleless = [name for name in others if name in answering or not asked[name]]
     decided = _apply(
         turns, roles | dict.fromkeys(set(others) - set(roleless), "interviewer"), keep=keep, known=roleless
     )
