@@ -55,7 +55,7 @@ def test_the_chance_of_a_cut_off_follows_the_errors():
 @dataclass
 class GivenVectors(Extractor):
     vectors: dict
-    modality, enough, standardised = "text", 0, (False, False)
+    modality, enough, standardised, encoders = "text", 0, (False, False), {}
 
     def read(self, interviews):
         for interview in interviews:

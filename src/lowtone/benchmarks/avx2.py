@@ -26,6 +26,7 @@ def limited_environment() -> dict[str, str]:
     """This process's environment, with the limits added."""
     found = np.show_config("dicts")["SIMD Extensions"].get("found", [])
     wider = [name for name in found if name.startswith(("AVX512", "X86_V4"))]  # NumPy's names change with its release
+    wider += os.environ.get("NPY_DISABLE_CPU_FEATURES", "").split()  # those are no longer found
     return {**os.environ, **_LIMITS, "NPY_DISABLE_CPU_FEATURES": " ".join(wider)}
 
 
