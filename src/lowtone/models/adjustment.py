@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from lowtone.errors import InputError
+from lowtone.features.chances import logistic
 from lowtone.features.covariates import Covariate, covariate_rows
 from lowtone.features.instance import Array
 from lowtone.models.estimator import Bag, Estimator, Fit, Parts, Task, person_numbers, shared_weights
@@ -33,7 +34,7 @@ class Rule:
 
     def __call__(self, score: Any, covariates: Array) -> Any:
         linear = self.offset + self.slope * score + covariates @ np.array(self.effects)
-        return (1 + np.tanh(linear / 2)) / 2 if self.logistic else linear
+        return logistic(linear) if self.logistic else linear
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from lowtone.features.extractor import Features, ViewKind
-from lowtone.features.instance import Array
+from lowtone.features.instance import Array, Instance
 from lowtone.features.symptoms.reader import SymptomReader
 from lowtone.features.symptoms.readings import Reading, read_interviews
 from lowtone.features.text.encoders import Encoder, two_layer_vectors
@@ -66,7 +66,7 @@ class SymptomExtractor(TextExtractor):
         # The views that are fitted freely leave out replies, or they would learn who was asked what. Only the
         # embeddings of answers to scripted questions stay, which are measured from their question's average answer.
         alone = found.relevance * ~found.reply
-        scripted = self._scripted.asked_on_topic(interview, features.instances) if self._scripted else False
+        scripted = self._on_topic(interview, features.instances)
         symptoms = np.column_stack([found.topics * found.reports * found.level.clip(0)[:, None], found.level])
         whole = features.views[count:] if self.gist else features.views
         return replace(
@@ -92,10 +92,10 @@ class SymptomExtractor(TextExtractor):
             yield Features(instances, sizes, [view[rows] for view in views], amount, findings=found) if own else None
 
     def _relevant(self, interview: Interview, reading: Reading) -> Array:
-        instances = [sentence.instance for sentence in reading.sentences]
-        return reading.findings.counts | (
-            self._scripted.asked_on_topic(interview, instances) if self._scripted else False
-        )
+        return reading.findings.counts | self._on_topic(interview, [each.instance for each in reading.sentences])
+
+    def _on_topic(self, interview: Interview, instances: Sequence[Instance]) -> Array | bool:
+        return self._scripted.asked_on_topic(interview, instances) if self._scripted else False
 
     def _vectors(self, encoder: Encoder, texts: Sequence[str], needed: Array) -> Array:
         vectors = np.zeros((len(texts), 2 * encoder.width), np.float32)

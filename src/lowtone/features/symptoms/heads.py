@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 from safetensors import safe_open
 
 from lowtone.features.instance import Array
@@ -17,12 +16,3 @@ def open_heads(path: Path, *, adapts: bool = False) -> tuple[Encoder, Callable[[
         slopes, offsets = (file.get_tensor(f"head.{part}").astype(float) for part in ("weight", "bias"))
     encoder = load_encoder(about["encoder"], about["revision"], adapter=path if adapts else None)
     return encoder, lambda vectors: vectors @ slopes.T + offsets
-
-
-def logistic(logits: Array) -> Array:
-    return (1 + np.tanh(logits / 2)) / 2
-
-
-def softmax(logits: Array) -> Array:
-    powers = np.exp(logits - logits.max(1, keepdims=True))
-    return powers / powers.sum(1, keepdims=True)

@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 
 from lowtone.errors import InputError
+from lowtone.features.chances import logistic, softmax
 from lowtone.features.instance import Array
 from lowtone.features.symptoms.findings import COUNTS, DEATH, WORTH_READING, Findings
-from lowtone.features.symptoms.heads import logistic, open_heads, softmax
+from lowtone.features.symptoms.heads import open_heads
 from lowtone.features.symptoms.skimmer import Skimmer
 from lowtone.features.symptoms.wording import names_harm, only_acknowledges, plain_words
 from lowtone.features.text.encoders import two_layer_vectors

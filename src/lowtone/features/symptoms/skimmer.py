@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lowtone.features.chances import logistic
 from lowtone.features.instance import Array
-from lowtone.features.symptoms.heads import logistic, open_heads
+from lowtone.features.symptoms.heads import open_heads
 from lowtone.features.symptoms.wording import names_harm
 from lowtone.features.text.encoders import two_layer_vectors
 

@@ -78,7 +78,7 @@ class Auto(AdditiveEstimator[AutoSettings]):
             from lowtone.features.speech.extractor import SpeechExtractor  # SciPy would slow a text model's start
 
             return SpeechExtractor(*next(iter(stored.encoders.items())) if stored else [self.settings.speech_encoder])
-        skims = stored.facts.get("skims", False) if stored else self._skims and languages == ["en"]
+        skims = stored.facts.get("skims", False) if stored else self._skims
         more = _MORE_FOR_ENGLISH if languages == ["en"] and not skims else ()
         defaults = (default_encoder("sentence", languages), *more)
         names = stored.encoders if stored else dict.fromkeys(self.settings.text_encoders or defaults)
