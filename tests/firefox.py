@@ -43,6 +43,8 @@ def texts(browser, selector):
 
 
 def wait_for(browser, condition):
+    from selenium.common import JavascriptException, StaleElementReferenceException
     from selenium.webdriver.support.wait import WebDriverWait
 
-    return WebDriverWait(browser, 30, poll_frequency=0.1).until(lambda _: condition())
+    page_was_replaced = (JavascriptException, StaleElementReferenceException)
+    return WebDriverWait(browser, 60, 0.1, page_was_replaced).until(lambda _: condition())

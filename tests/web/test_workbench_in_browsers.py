@@ -59,8 +59,8 @@ SCREENS = {
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("bench") / "project")
-    with serving(create_workbench(project, project.token), project.token) as opened:
-        yield SimpleNamespace(project=project, opened=opened, root=opened.partition("/?")[0])
+    with serving(app := create_workbench(project, project.token), project.token) as opened:
+        yield SimpleNamespace(project=project, jobs=app.state.bench.jobs, opened=opened, root=opened.partition("/?")[0])
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,7 @@ def tab(browser, bench):
         page.on("console", lambda m: m.type == "error" and "Failed to load" not in m.text and faults.append(m.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda r: r.url.startswith((bench.root, "blob:", "data:")) or faults.append(r.url))
-        page.goto(bench.opened)
+        visit(page, bench.opened)
         yield page
     assert faults == []
 
@@ -92,16 +92,34 @@ def press(page, name, role="button"):
     page.get_by_role(role, name=name).first.press("Enter")
 
 
-def follow(page, name, role="link"):
-    with page.expect_navigation():
+def settled(page, words=""):
+    """A page loads itself anew when the work that it awaits ends, so nothing is done on it before then."""
+    expect(page.locator("body[data-awaited=''] main")).to_contain_text(words)
+    page.wait_for_load_state()
+
+
+def visit(page, address):
+    page.goto(address, wait_until="commit")
+    settled(page)
+
+
+def follow(page, name, role="link", *, settle=True):
+    with page.expect_navigation(wait_until="commit" if settle else "load"):
         press(page, name, role)
+    if settle:
+        settled(page)
+
+
+def asks_before_leaving(page):
+    question = {"expression": "'beforeunload' in getEventListeners(window)", "includeCommandLineAPI": True}
+    return page.context.new_cdp_session(page).send("Runtime.evaluate", question)["result"]["value"]
 
 
 def test_every_screen_is_accessible_fits_a_phone_and_names_no_option(tab, shown):
     faults = []
     for screen, words in SCREENS.items():
         tab.set_viewport_size({"width": 1280, "height": 800})
-        tab.goto(shown + screen)
+        visit(tab, shown + screen)
         expect(tab.locator("main")).to_contain_text(words)
         found = [*accessibility_faults(tab), *re.findall(r"\s--[a-z]+|`lowtone", tab.locator("main").inner_text())]
         tab.set_viewport_size({"width": 320, "height": 700})
@@ -128,26 +146,22 @@ def test_a_newcomer_goes_from_files_to_results_by_keyboard(tab, bench, tmp_path)
     with tab.expect_navigation():
         tab.locator("#sheet-file").set_input_files(sheet)
     follow(tab, "Read the files", "button")
-
-    def settled(words):
-        expect(tab.locator("body[data-awaited=''] main")).to_contain_text(words)
-        tab.wait_for_load_state()
-
-    settled("1 file is not matched")
+    settled(tab, "1 file is not matched")
     tab.locator("#unused").get_by_label("It belongs to").fill("P05 (week 8)")
     tab.keyboard.press("Enter")
-    settled("Nothing is left over")
+    settled(tab, "Nothing is left over")
     follow(tab, "Next: see the problems")
     tab.get_by_role("radio", name=MARKUP).press("Space")
     follow(tab, "This is the participant", "button")
-    settled("Go on without")
+    settled(tab, "Go on without")
     follow(tab, "Go on without P04_week8.wav", "button")
-    settled("Nothing stands in the way")
+    settled(tab, "Nothing stands in the way")
     follow(tab, "Next: score")
-    follow(tab, "Score with this model", "button")
-    follow(tab, "Cancel", "button")
+    with bench.jobs.paused("Étude 1"):  # or the work could end first
+        follow(tab, "Score with this model", "button", settle=False)
+        follow(tab, "Cancel", "button")
     follow(tab, "Go on", "button")
-    settled("Read the results")
+    settled(tab, "Read the results")
 
     follow(tab, "Open the interviews")
     tab.get_by_label("Order").select_option("attention")
@@ -157,33 +171,33 @@ def test_a_newcomer_goes_from_files_to_results_by_keyboard(tab, bench, tmp_path)
     tab.go_back()
     expect(tab.locator("tbody th").first).to_contain_text("P02_baseline")
 
-    tab.goto(f"{bench.root}/studies/Étude 1/analysis")
+    visit(tab, f"{bench.root}/studies/Étude 1/analysis")
     follow(tab, "Compare the groups", "button")
-    settled("analysis-1.html")
+    settled(tab, "analysis-1.html")
     follow(tab, "Read analysis-1.html")
     expect(tab.frame_locator("iframe").locator("main")).to_contain_text("therapy")
     follow(tab, "Export")
     assert len(downloaded(tab, tab.get_by_role("link", name="Download the scores")).splitlines()) == 17
     follow(tab, "Prepare Reports for sharing", "button")
-    settled("Ready to download")
+    settled(tab, "Ready to download")
     with tab.expect_download() as download:
         press(tab, "Download reports-for-sharing-1.zip", "link")
     with zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes())) as packed:
         assert "index.html" in packed.namelist()
         assert not any(b"better off dead" in packed.read(name) for name in packed.namelist())
 
-    tab.goto(f"{bench.root}/studies/Étude 1/interviews/P02_week8")
+    visit(tab, f"{bench.root}/studies/Étude 1/interviews/P02_week8")
     follow(tab, "Remove this person")
     tab.once("dialog", lambda dialog: dialog.accept())
     follow(tab, "Remove this person", "button")
-    settled("No model learned from them")
+    settled(tab, "No model learned from them")
     assert tab.goto(f"{bench.root}/studies/Étude 1/interviews/P02_week8").status == 404
     expect(tab.locator("main")).to_contain_text("no such interview")
 
 
 def test_a_transcript_is_heard_corrected_and_marked(tab, bench):
     study = trial_study(bench.project, "Corrected", "ready", people=2)
-    tab.goto(address := f"{bench.root}/studies/Corrected/transcripts/P01_baseline")
+    visit(tab, address := f"{bench.root}/studies/Corrected/transcripts/P01_baseline")
     score, saved = tab.locator("#score-now"), tab.locator("#saved")
     expect(tab.locator("audio")).to_be_visible()
     before = float(score.inner_text().split()[1].strip(","))
@@ -211,6 +225,7 @@ def test_a_transcript_is_heard_corrected_and_marked(tab, bench):
 
     other.get_by_label("Words of line 2").fill("From a tab that was left open.")
     expect(other.locator("#saved")).to_contain_text("changed in another tab")
+    assert (asks_before_leaving(tab), asks_before_leaving(other)) == (False, True)
     other.close()
     tab.route("**/transcripts/*", lambda route: route.abort(), times=1)
     tab.get_by_label("Words of line 2").fill("I feel happy. I sleep well.")
@@ -325,23 +340,34 @@ def test_nothing_is_given_without_the_token_or_from_outside_the_project(bench, s
 def test_what_was_brought_and_is_not_in_the_study_is_told(tab, bench, tmp_path):
     study = trial_study(bench.project, "Late", "ready", people=2, more={"Tuesday.csv": transcript(AT_RISK)})
     address = f"{bench.root}/studies/Late"
-    tab.goto(f"{address}/passages")
+    visit(tab, f"{address}/passages")
     expect(tab.locator("main")).to_contain_text("1 file has not been searched")
     assert tab.locator("#unread").count() == 0
     for name in ("P03_week8.csv", "P03_baseline.pdf"):
         (tmp_path / name).write_text(transcript(AT_RISK))
-    tab.goto(f"{address}/files")
+    visit(tab, f"{address}/files")
     tab.locator("#files").set_input_files(sorted(tmp_path.glob("P03*")))
     expect(tab.locator("#passed-over")).to_contain_text("Not copied: P03_baseline.pdf.")
     (sheet := study.copies / "sheets" / "scores.csv").write_text(sheet.read_text() + "\nP03,week 8,therapy,9")
     (sheet.parent / "newer.csv").write_text(sheet.read_text())
     os.utime(sheet, (0, 0))
-    tab.goto(address)
+    visit(tab, address)
     expect(tab.locator("#unread")).to_contain_text("3 new or changed files are waiting")
     follow(tab, "Update the study under Files")
     assert tab.locator("select[name=sheet]").input_value().endswith("newer.csv")
     run(bench.project, study, "bring")
-    tab.reload()
+    visit(tab, tab.url)
     assert tab.locator("#unread").count() == 0
-    tab.goto(f"{address}/removal?person=P01")
+    visit(tab, f"{address}/removal?person=P01")
     expect(tab.locator("main")).to_contain_text("newer.csv")
+
+
+def test_the_end_of_work_does_not_cancel_the_way_to_another_page(tab, bench):
+    trial_study(bench.project, "Leaving", people=2)
+    with bench.jobs.paused("Leaving"):
+        bench.jobs.add("Leaving", "update", "Reading the interviews")
+        tab.goto(f"{bench.root}/studies/Leaving/files")
+        assert not asks_before_leaving(tab)
+        tab.evaluate("addEventListener('click', (event) => event.preventDefault())")  # as if the next page were slow
+        press(tab, "Overview", "link")
+    expect(tab.locator("#finished")).to_be_visible()

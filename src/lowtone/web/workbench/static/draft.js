@@ -1,5 +1,5 @@
 // A transcript that saves itself. "Saved" is shown only once the server has it on the disk.
-import { ask, busy, byId, pause } from "./workbench.js";
+import { ask, askBeforeLeaving, busy, byId, pause } from "./workbench.js";
 
 const source = byId("draft");
 const sound = byId("sound");
@@ -18,6 +18,7 @@ function showSaved(text, failed = false) {
 
 export function changed(wait = 0) {
   edits++;
+  askBeforeLeaving(true);
   showSaved("Saving…");
   clearTimeout(timer);
   timer = setTimeout(flush, wait);
@@ -38,6 +39,7 @@ async function save() {
       return;
     }
   }
+  askBeforeLeaving(false);
   showSaved("Saved");
   follow();
 }
@@ -78,7 +80,6 @@ if (draft) {
     sound.pause();
   });
   addEventListener("keydown", ({ key }) => key === "Escape" && sound?.pause());
-  addEventListener("beforeunload", (event) => savedEdits < edits && event.preventDefault());
   // A link waits for the last words to be saved.
   document.addEventListener("click", async (event) => {
     const link = event.target.closest("a[href]");

@@ -1,5 +1,5 @@
 // Copy chosen files into the project, one at a time, so that a copy that is cut off can go on later.
-import { ask, busy, byId, showError } from "./workbench.js";
+import { ask, askBeforeLeaving, busy, byId, leaveFor, showError } from "./workbench.js";
 
 let copying = null;
 
@@ -32,6 +32,7 @@ async function copy(chosen, sheet = false) {
   const [card, address] = [byId(sheet ? "sheet" : "bring"), byId("bring").dataset.address];
   const files = new Map(chosen.map(({ name, file }) => [name, file]));
   copying = new AbortController();
+  askBeforeLeaving(true);
   showError(card, "");
   byId("read").disabled = true;
   try {
@@ -60,8 +61,9 @@ async function copy(chosen, sheet = false) {
     }
   } finally {
     copying = null;
+    askBeforeLeaving(false);
   }
-  location.replace(sheet ? `?${new URLSearchParams({ sheet: chosen[0].name })}` : location.pathname + location.search);
+  leaveFor(sheet ? `?${new URLSearchParams({ sheet: chosen[0].name })}` : location.pathname + location.search, "replace");
 }
 
 if (byId("bring")) {
@@ -78,5 +80,4 @@ if (byId("bring")) {
   onDrop((chosen, target) => copy(chosen, chosen.length === 1 && Boolean(target.closest?.("#sheet"))));
   byId("stop-copying").addEventListener("click", () => copying?.abort());
   busy.push(() => Boolean(copying));
-  addEventListener("beforeunload", (event) => copying && event.preventDefault());
 }

@@ -4,6 +4,17 @@ export const make = (tag, properties) => Object.assign(document.createElement(ta
 export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 // Each says whether a reload would interrupt the user.
 export const busy = [];
+// A reload would also cancel the way to another page.
+let leaving = false;
+
+export function leaveFor(address, how = "assign") {
+  leaving = true;
+  location[how](address);
+}
+
+// Only while the page is busy: any such listener lets a reload in Chromium cancel an address that the user has typed.
+const refuse = (event) => event.preventDefault();
+export const askBeforeLeaving = (asks) => (asks ? addEventListener : removeEventListener)("beforeunload", refuse);
 
 // The answer's JSON, or an error with a sentence for the user and the answer's status.
 export async function ask(address, { json, ...options } = {}) {
@@ -23,15 +34,19 @@ export function showError(within, message) {
   within.lastChild.scrollIntoView({ block: "nearest" });
 }
 
+document.addEventListener("click", ({ target }) => {
+  leaving ||= Boolean(target.closest("a[href]:not([download], [href^='#'])"));
+});
+
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.getAttribute("method") === "get") return;
+  if (form.getAttribute("method") === "get") return void (leaving = true);
   event.preventDefault();
   if (form.ariaBusy || (form.dataset.ask && !confirm(form.dataset.ask))) return;
   form.ariaBusy = "true";
   try {
     const { go } = await ask(form.getAttribute("action"), { method: "POST", body: new FormData(form, event.submitter) });
-    if (go) location.assign(go);
+    if (go) leaveFor(go);
     else if (form.closest("#working") && busy.some((is) => is())) form.ariaBusy = null;
     else location.reload();
   } catch (error) {
@@ -67,8 +82,9 @@ async function followWork() {
     const now = await ask(`/work/now?${new URLSearchParams(study ? { study } : {})}`).catch(() => null);
     byId("offline").hidden = Boolean(now);
     if (now) showJob(now.job);
-    if (now && numbers.some((number) => !now.open.includes(number))) {
-      if (!busy.some((is) => is())) return location.reload();
+    const isSending = document.querySelector("form[aria-busy]");
+    if (now && !isSending && numbers.some((number) => !now.open.includes(number))) {
+      if (!leaving && !busy.some((is) => is())) return location.reload();
       byId("finished").hidden = false;
       numbers = [];
     }
