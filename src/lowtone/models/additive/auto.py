@@ -1,8 +1,6 @@
 """The default model: the symptom reader and frozen encoders for the words, an encoder for the speech, and a blend."""
 
-from collections import deque
 from collections.abc import Sequence
-from random import Random
 from typing import Annotated
 
 from pydantic import Field
@@ -17,7 +15,6 @@ from lowtone.models.additive.estimator import AdditiveEstimator
 from lowtone.models.additive.storing import is_first_format
 from lowtone.models.estimator import Fit, Settings, Task
 from lowtone.readers.audio.held import one_pass
-from lowtone.storage import digest
 from lowtone.storage.state import State
 from lowtone.study import Interview, Modality
 
@@ -59,10 +56,6 @@ class Auto(AdditiveEstimator[AutoSettings]):
             ):
                 return fit
             self._skims = False
-        if text := self._extractors_for(interviews).get("text"):
-            # Fits that run side by side each go in an order of their own, and so share the work through the cache.
-            own_order = Random(digest([interview.id for interview in interviews])).sample(interviews, len(interviews))
-            deque(text.read(own_order), maxlen=0)
         return super().fit(task)
 
     def modalities_for(self, interviews: Sequence[Interview]) -> tuple[Modality, ...]:

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict, dataclass
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -197,13 +198,15 @@ class AdditiveEstimator(Estimator[S]):
         """It needs no label, so a study's targets share it."""
 
         def read() -> _Summarised:
-            extractor.learn(interviews)
+            # Fits that run side by side each go in an order of their own, and so share the work through the cache.
+            rows = Random(digest([one.id for one in interviews])).sample(range(len(interviews)), len(interviews))
+            extractor.learn(shuffled := [interviews[row] for row in rows])
             summaries, measured = {}, []
-            for row, features in enumerate(extractor.read(interviews)):
+            for row, features in zip(rows, extractor.read(shuffled), strict=True):
                 if features:
                     summaries[row] = Summary.of(features)
                     measured += [speech_measures(interviews[row], features.prosody)] if features.prosody else []
-            return _Summarised(extractor, summaries, measured)
+            return _Summarised(extractor, dict(sorted(summaries.items())), measured)
 
         content = tuple((i.subject, i.turns, i.audio, i.channel) for i in interviews)
         extractor.store(recipe := State({}))
