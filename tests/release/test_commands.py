@@ -10,6 +10,8 @@ import sys
 import pytest
 from small_models import DEMO, ENCODER, UNSEEN, demo_model
 
+from lowtone import __version__
+
 RIDGE = ("--model", "ridge", "--set", f"encoder={ENCODER}")
 
 
@@ -129,3 +131,7 @@ def test_help_and_check_do_not_import_torch(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "lowtone", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert not re.search(r"\| +torch$", done.stderr, re.MULTILINE)
+
+
+def test_the_version_is_told(lowtone_cli):
+    assert lowtone_cli("--version") == (0, f"lowtone {__version__}\n", "")

@@ -48,7 +48,7 @@ def test_commands_parse(page):
 def test_options_and_python_names_exist(page):
     known = {name for one in COMMANDS.values() for option in one.params for name in option.opts + option.secondary_opts}
     quoted = " ".join(re.findall(r"`([^`]+)`", prose(page)))
-    assert set(re.findall(r"--[a-z][a-z0-9-]+", quoted)) - known - {"--help"} == set()
+    assert set(re.findall(r"--[a-z][a-z0-9-]+", quoted)) - known - {"--help", "--version"} == set()
     for name in re.findall(r"\blowtone(?:\.\w+)+", page.read_text(encoding="utf-8")):
         pkgutil.resolve_name(name)
 

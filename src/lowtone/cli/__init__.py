@@ -2,9 +2,11 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
+from lowtone import __version__
 from lowtone.cli import (
     analyse,
     benchmark,
@@ -55,6 +57,19 @@ for _module in (
     benchmark,
 ):
     app.command(_module.__name__.rpartition(".")[2].rstrip("_"))(_module.command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"lowtone {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
