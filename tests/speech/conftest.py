@@ -1,4 +1,5 @@
 import wave
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -41,6 +42,16 @@ def sides(interview, sound_of):
         part = slice(int(turn.start * RATE), int(turn.end * RATE))
         sides[turn.role][part] = sound[part]
     return sides
+
+
+@pytest.fixture(scope="session")
+def readers(pack, sound_of):
+    """The sound of six people. Capitals stand for interviewers."""
+    recordings = defaultdict(list)
+    for interview in load_study(pack("speechocean762")).interviews:
+        if interview.split == "dev":
+            recordings[interview.subject] += interview.audio
+    return dict(zip("ABpqrs", map(sound_of, list(recordings.values())[::5]), strict=False))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from lowtone.readers import ReadOptions, load_inputs, load_study
+from lowtone.readers import ReadOptions, load_inputs
 from lowtone.speech import complete_transcripts, transcription
 from lowtone.speech.activity import RATE
 from lowtone.speech.diarization.recurring import roles_by_voice
@@ -13,15 +13,6 @@ from lowtone.speech.transcription import Transcript
 from lowtone.study import Interview, Turn
 
 SECONDS = 10
-
-
-@pytest.fixture(scope="module")
-def readers(pack, sound_of):
-    recordings = defaultdict(list)
-    for interview in load_study(pack("speechocean762")).interviews:
-        if interview.split == "dev":
-            recordings[interview.subject] += interview.audio
-    return dict(zip("ABpqrs", map(sound_of, list(recordings.values())[::5]), strict=False))
 
 
 @pytest.fixture

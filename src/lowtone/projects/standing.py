@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from lowtone.projects.store import PROBLEMS, Record, Scorer, signature
+from lowtone.projects.store import OF_SCORING, PROBLEMS, Record, Scorer, signature
 from lowtone.projects.study import ProjectStudy
 from lowtone.readers.studies.corrections import CORRECTIONS, correction_path
 from lowtone.readers.studies.headings import ARM_WORDS, heading_words, is_score
@@ -127,7 +127,7 @@ class Standing:
             is_scored = record.interview.id not in self.waiting
             scores = record.assessments if is_scored else ()
             assessments += scores
-            problems += [one for one in record.problems if is_scored or one.kind not in ("doubt", "no-score")]
+            problems += [one for one in record.problems if is_scored or one.kind not in OF_SCORING]
             problems += [_milder(one) if scores else one for one in record.sound_problems or ()]
         problems = list(dict.fromkeys(problems))
         study = Study(tuple(record.interview for record in records), tuple(problems), self.study.folder)

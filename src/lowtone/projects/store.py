@@ -22,6 +22,7 @@ from lowtone.storage import digest
 from lowtone.study import Interview, Problem
 
 VERSION = 1
+OF_SCORING = ("doubt", "no-score")  # the kinds of problem that belong to a score
 _TABLES = """
 CREATE TABLE IF NOT EXISTS interviews (id TEXT PRIMARY KEY, position INTEGER, stamp TEXT, brief BLOB, whole BLOB);
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT);
@@ -43,6 +44,11 @@ class Record:
     @property
     def is_current(self) -> bool:
         return signature(self.files) == self.files_seen
+
+    def holding(self, prepared: Interview, problems: Iterable[Problem]) -> "Record":
+        """With the rows that were made for it, and what was found meanwhile."""
+        own = replace(prepared, fingerprints=self.interview.fingerprints)
+        return replace(self, interview=own, problems=tuple(problems))
 
     def brief(self) -> "Record":
         """Enough for a list."""

@@ -48,7 +48,7 @@ class ProjectStudy:
         self.reports = project / "reports" / name
         self.copies = project / "files" / name  # what was brought through the browser
         self.state = project / WORKBENCH / "studies" / name
-        self.scratch = self.state / "scratch"  # embeddings, checkpoints and sound to play; always safe to delete
+        self.scratch = self.state / "scratch"  # embeddings, voices, checkpoints and sound to play; safe to delete
         self.store = Store(self.state / "scores.sqlite")
 
     @property
@@ -59,6 +59,10 @@ class ProjectStudy:
     def is_imported(self) -> bool:
         """Otherwise its manifest was written by hand or by a command, and the page never writes another."""
         return self.manifest is None or bool(self.recipe().folder) or self.source().is_dir()
+
+    @property
+    def has_made_transcripts(self) -> bool:
+        return (self.folder / MADE_TRANSCRIPTS).is_dir()
 
     def recipe(self) -> Recipe:
         path = self.state / "recipe.json"

@@ -19,9 +19,7 @@ from lowtone.projects.standing import Standing
 from lowtone.projects.study import ProjectStudy, delete
 from lowtone.projects.wording import in_page_words
 from lowtone.readers.files import list_files
-from lowtone.readers.options import DEFAULT_OPTIONS
 from lowtone.readers.studies.corrections import correction_path, write_correction
-from lowtone.readers.studies.receipts import MADE_TRANSCRIPTS
 from lowtone.storage import atomic_file
 from lowtone.storage.cache import no_trace
 from lowtone.study import Study
@@ -40,13 +38,15 @@ class Work:
         reading.check_recordings(self.study, given, self.activity)
         return given
 
-    def score(self, given: Study, model: str | None = None, only: Sequence[str] | None = None) -> None:
+    def score(
+        self, given: Study, model: str | None = None, only: Sequence[str] | None = None, *, may_transcribe: bool = True
+    ) -> None:
         """By default with the study's own model, if it has one."""
         scorer = self.study.store.scorer()
         if model := model or (scorer.name if scorer else None):
             from lowtone.projects.scoring import score
 
-            score(self.project, self.study, given, model, self.activity, only)
+            score(self.project, self.study, given, model, self.activity, only, may_transcribe=may_transcribe)
 
     def scored(self) -> Standing:
         self.score(self.read())
@@ -56,19 +56,16 @@ class Work:
         return standing
 
     def transcribed(self) -> Study:
-        """One at a time, so that the file in hand and the time left can be told. The transcripts stay in the study."""
-        from lowtone.speech import complete_transcripts
+        """With the roles stored, so that those which are not clear can be settled, should they stop the training."""
+        from lowtone.projects.recordings import Recordings
 
         given = self.read()
-        unheard = [one for one in given.usable if one.audio and not one.has_words]
-        for one in self.activity.each(unheard, "Transcribing", lambda one: one.id):
-            record = self.study.record(one.id)
-            made = complete_transcripts(
-                Study((one,)), "words", DEFAULT_OPTIONS, keep=self.study.folder / MADE_TRANSCRIPTS
-            )
-            if not record.scored_by:  # so that roles that are not clear can be settled, should they stop the training
-                heard = replace(made.interviews[0], fingerprints=record.interview.fingerprints)
-                self.study.store.put([replace(record, interview=heard, problems=made.problems)], {one.id: record.stamp})
+        recordings = Recordings(self.study, given, ["text"], self.activity)
+        if recordings.lacking:
+            heard = {record.interview.id for record in self.study.store.records() if record.interview.transcribed}
+            unheard = recordings.lacking - heard
+            recordings.transcribe([one for one in given.interviews if one.id in unheard])
+            recordings.compare()
         return given
 
 
@@ -100,6 +97,11 @@ def rescore(work: Work, id_: str, *, whole: bool = False) -> None:
     work.score(reading.read(work.study, work.activity, None if whole else [id_]), only=[id_])
 
 
+def compare_voices(work: Work) -> None:
+    """After a correction, which can settle or unsettle other recordings' roles. What was cancelled is not taken up."""
+    work.score(reading.read(work.study, work.activity), may_transcribe=False)
+
+
 def warm_up(work: Work, id_: str) -> None:
     """Load the model and its encoders while the user still reads, so that the first correction is scored at once."""
     from lowtone.projects.scoring import open_model
@@ -127,6 +129,7 @@ def listen_again(work: Work, id_: str, speakers: int) -> None:
         write_correction(correction_path(work.study.folder, id_), made.turns, record.origin)
         work.study.store.mark_changed(id_)
     rescore(work, id_)
+    compare_voices(work)
 
 
 def train(work: Work, name: str, target: str, adapt: bool = False, **choices: Any) -> None:
@@ -196,6 +199,7 @@ TASKS: dict[str, Callable[..., None]] = {
     "bring": bring,
     "update": update,
     "rescore": rescore,
+    "compare": compare_voices,
     "warm": warm_up,
     "sound": prepare_sound,
     "listen": listen_again,

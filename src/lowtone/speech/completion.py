@@ -24,9 +24,10 @@ from lowtone.speech.files import (
     wordless_speech,
 )
 from lowtone.storage import write_text
-from lowtone.study import Interview, Problem, Study, Turn
+from lowtone.study import Interview, Modality, Problem, Study, Turn
 
 Need = Literal["words", "speakers"]
+NEEDS: dict[Modality, Need] = {"text": "words", "speech": "speakers"}
 
 
 class _Rows(NamedTuple):
@@ -47,7 +48,7 @@ def complete_transcripts(
     What is made is kept under `keep` at once, and used again, with the user's corrections, while the recording and
     these settings stay the same. So workers that share `keep` can each be given a study of one interview.
     """
-    lacking = [interview for interview in study.usable if _lacks(interview, need)]
+    lacking = [interview for interview in study.usable if lacks(interview, need)]
     if not lacking:
         return study
     settings = TranscribeOptions.of(options)
@@ -88,7 +89,7 @@ def complete_transcripts(
     return replace(study, interviews=interviews, problems=tuple(dict.fromkeys((*study.problems, *reviewed))))
 
 
-def _lacks(interview: Interview, need: Need) -> bool:
+def lacks(interview: Interview, need: Need) -> bool:
     if need == "words":
         return bool(interview.audio) and not interview.has_words
     return bool(interview.audio) and all(turn.start is None for turn in interview.turns)

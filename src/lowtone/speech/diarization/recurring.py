@@ -1,11 +1,13 @@
 """Roles from the voice that recurs across a study's recordings, where the words leave them unclear or mislead.
 
-The voices are heard anew from each recording's rows, and nothing of them is kept.
+The voices are heard anew from each recording's rows, and nothing of them is kept, unless within `keeping_voices`.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +23,9 @@ from lowtone.readers.text import shown
 from lowtone.speech.activity import RATE, Samples
 from lowtone.speech.diarization.voices import cell_weights, load_voice_encoder
 from lowtone.speech.files import without_roles
-from lowtone.speech.track import CELL_SECONDS, Track
+from lowtone.speech.track import CELL_SECONDS, Cells, Track
 from lowtone.storage import digest, file_digest
-from lowtone.storage.cache import cached_arrays
+from lowtone.storage.cache import cached_arrays, no_trace
 from lowtone.study import Interview, Problem
 from lowtone.training.device import choose_device
 
@@ -40,6 +42,7 @@ _PEOPLE, _PEOPLE_IF_ASSUMED = 2, 3
 _PEOPLE_TO_REFUSE = 3
 _SLACK = 0.1  # by which a voice may be less like an interviewer's recordings than they are like each other
 _OPEN, _REFUSED = -1, -2  # in place of the participant's position among the speakers
+_keeping = ContextVar("keeping_voices", default=False)
 
 
 class _Voice(NamedTuple):
@@ -47,6 +50,16 @@ class _Voice(NamedTuple):
     name: str
     roles: set[str | None]
     vector: Samples
+
+
+@contextmanager
+def keeping_voices() -> Iterator[None]:
+    """A vector of each voice goes into the cache. It identifies a person, so that cache must go when they do."""
+    token = _keeping.set(True)
+    try:
+        yield
+    finally:
+        _keeping.reset(token)
 
 
 def roles_by_voice(
@@ -165,7 +178,8 @@ def _is_interviewer(voice: _Voice, matches: Sequence[_Voice], elsewhere: Sequenc
     if "interviewer" in roles or all(each.interview.subject_given for each in (voice, *matches)):
         return True
     # These may be one person's visits. Then their interviewers would recur as well.
-    partners = [o.vector for m in matches for o in elsewhere if o.interview is m.interview and o is not m]
+    own, met = {(m.interview.id, m.name) for m in matches}, {match.interview.id for match in matches}
+    partners = [o.vector for o in elsewhere if o.interview.id in met and (o.interview.id, o.name) not in own]
     return len(subjects) - _repeats(np.array(partners)) >= _PEOPLE_IF_ASSUMED
 
 
@@ -176,8 +190,6 @@ def _names(interview: Interview) -> list[str]:
 
 def _voices(interview: Interview) -> Iterator[_Voice]:
     """From each speaker's first rows, so that a long recording is seldom read to its end."""
-    nothing = np.zeros(0, np.float32)
-    track = Track(lambda: stream_audio(interview.audio, RATE), 0, nothing > 0, nothing, nothing)
     for name in _names(interview):
         rows = [turn for turn in interview.turns if turn.speaker == name and turn.start is not None and turn.end]
         cells: list[int] = []
@@ -186,8 +198,17 @@ def _voices(interview: Interview) -> Iterator[_Voice]:
             cells += range(round(start / CELL_SECONDS) + 1, round(end / CELL_SECONDS) - 1)[: _MOST_CELLS - len(cells)]
         if len(at := np.unique(cells)) >= _LEAST_CELLS:
             with suppress(InputError, OSError):  # it is reported where the recording is used
-                sound = next(track.sounds([at]))
-                heard = load_voice_encoder(choose_device()).hear([sound], len(at))
-                weights = cell_weights(10 * np.log10(sound.reshape(len(at), -1).var(1) + 1e-10), heard.overlaps)
-                vector = weights @ heard.vectors
-                yield _Voice(interview, name, {turn.role for turn in rows}, vector / (np.linalg.norm(vector) + 1e-9))
+                yield _Voice(interview, name, {turn.role for turn in rows}, _vector(interview.audio, at))
+
+
+def _vector(audio: Sequence[Path], cells: Cells) -> Samples:
+    def hear(_: object) -> Iterator[dict[int, Samples]]:
+        nothing = np.zeros(0, np.float32)
+        sound = next(Track(lambda: stream_audio(audio, RATE), 0, nothing > 0, nothing, nothing).sounds([cells]))
+        heard = load_voice_encoder(choose_device()).hear([sound], len(cells))
+        decibels = 10 * np.log10(sound.reshape(len(cells), -1).var(1) + 1e-10)
+        vector = cell_weights(decibels, heard.overlaps) @ heard.vectors
+        yield {0: vector / (np.linalg.norm(vector) + 1e-9)}
+
+    with nullcontext() if _keeping.get() else no_trace():
+        return cached_arrays("voice 1", [digest(list(map(file_digest, audio)), cells.tolist())], hear)[0]
