@@ -77,7 +77,10 @@ class Model:
             options: Who the participant is, for the transcripts that have to be made.
             keep: A folder for those transcripts. By default they lie beside the study's manifest.
         """
-        study = self.prepare(as_study(study, options), options, keep)
+        return self.assess_prepared(self.prepare(as_study(study, options), options, keep))
+
+    def assess_prepared(self, study: Study) -> Predictions:
+        """Score a study from `prepare`, or some of its interviews with their problems."""
         assessments, problems = [], list(study.problems)
         doubts = defaultdict(list)
         for problem in problems:

@@ -114,6 +114,8 @@ class StudyRequest:
                 raise HTTPException(503, "The files are being matched. Try again in a moment.")
             yield
             self.start("rescore", "Scoring a corrected transcript", id_=id_, whole=whole)
+            if self.study.has_made_transcripts:  # its roles may settle or unsettle those of other recordings
+                self.start("compare", "Comparing the voices")
 
     def start_report(self, kind: str, title: str, stem: str, suffix: str, **options: Any) -> None:
         planned = [job.options.get("name", "") for job in self.jobs]
