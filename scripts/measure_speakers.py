@@ -1,6 +1,6 @@
 """How often speech goes to the right speaker, by pyannote.metrics: the figures of docs/transcription.md.
 
-    python scripts/measure_speakers.py data [--split dev] [--seed 0] [--only real copies joins lone] [--peer]
+    python scripts/measure_speakers.py data [--split dev] [--seed 0] [--only real copies joins visitor lone] [--peer]
 
 `data` holds the packs conversations, meetings and speechocean762. The voice network was trained on speechocean762's
 train split. The rules were fitted to other joins of its dev split, and to all of conversations and meetings.
@@ -101,6 +101,18 @@ def join(people, random):
     return np.concatenate(parts), turns
 
 
+def with_visitor(sound, turns, clips, random):
+    """Somebody else says one to three sentences, between two of the others'."""
+    row, parts, said = random.integers(2, len(turns)), [], []
+    at = first = turns[row].start
+    for clip in clips[: random.integers(1, 4)]:
+        parts += [clip, np.zeros(int(random.uniform(0.05, 1) * RATE), np.float32)]
+        said.append(Turn("visitor", "", at, at + len(clip) / RATE))
+        at += (len(clip) + len(parts[-1])) / RATE
+    later = [replace(turn, start=turn.start + at - first, end=turn.end + at - first) for turn in turns[row:]]
+    return np.insert(sound, round(first * RATE), np.concatenate(parts)), [*turns[:row], *said, *later]
+
+
 def annotation(turns):
     found = Annotation()
     for row, turn in enumerate(turns):
@@ -179,6 +191,29 @@ def measure_joins(people, random, system):
             measure(f"joins of {voices}, {kind}", (join(group, random) for group in groups), system)
 
 
+def measure_visitor(people, random):
+    """Each reader is the participant four times. Twice the visitor is a neighbour in gender and age."""
+    sentences = [list(sentences_of(interviews)) for interviews in people]
+    for kind, reach in (("alike", 2), ("random", len(people))):
+        seconds = np.zeros(5)
+        for own in [*range(len(people))] * 2:
+            others = [other for other in random.permutation(len(people)) if other != own]
+            visitor = next(other for other in others if abs(other - own) <= reach)
+            pair = sentences[random.choice([other for other in others if other != visitor])], sentences[own]
+            sound, turns = with_visitor(*join(pair, random), sentences[visitor], random)
+            reference = annotation(turns)
+            shared = reference * annotation(by_sound_alone(sound, 3))  # the interviewer, the participant, the visitor
+            main = shared[:2].argmax(1)
+            said = map(reference.label_duration, ("visitor", "1"))
+            seconds += [shared[2, np.unique(main)].sum(), shared[2, main[1]], shared[1, main[1]], *said]
+        to_either, to_participant, kept, visited, own = seconds
+        print(
+            f"visitor, {kind}: of {visited:.0f} s, {to_either / visited:.1%} go to a main speaker and "
+            f"{to_participant / visited:.1%} to the participant, who loses {1 - kept / own:.1%} of {own:.0f} s",
+            flush=True,
+        )
+
+
 def measure_lone(people):
     alone = [interview.audio for interviews in people for interview in interviews]
     whole = [[path for interview in interviews for path in interview.audio] for interviews in people]
@@ -188,7 +223,7 @@ def measure_lone(people):
 
 
 def main():
-    topics = ("real", "copies", "joins", "lone")
+    topics = ("real", "copies", "joins", "visitor", "lone")
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="dev")
@@ -206,6 +241,8 @@ def main():
     people = people_of(asked.data / "speechocean762", asked.split)
     if "joins" in asked.only:
         measure_joins(people, np.random.default_rng(asked.seed), by_resemblyzer if asked.peer else by_sound_alone)
+    if "visitor" in asked.only and not asked.peer:
+        measure_visitor(people, np.random.default_rng(asked.seed))
     if "lone" in asked.only and not asked.peer:
         measure_lone(people)
 

@@ -106,8 +106,8 @@ class Sample:
         chances = np.eye(voices.max() + 1, dtype=np.float32)[voices]
         for _ in range(_ROUNDS):
             chances, fit = _in_context(self._fits(chances[:, chances.sum(0) > 2]), self._change_odds)
-        chances = chances[:, np.bincount(chances.argmax(1), minlength=chances.shape[1]) >= _LEAST_CELLS]
-        return Clusters(chances.argmax(1), fit)
+        sizes = np.bincount(chances.argmax(1), minlength=chances.shape[1])
+        return Clusters(chances[:, sizes >= min(_LEAST_CELLS, sizes.max())].argmax(1), fit)
 
     def extend(self, clusters: Clusters) -> tuple[Voices, Floats]:
         """The voice of every cell of the speech, and its probability."""

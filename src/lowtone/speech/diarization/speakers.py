@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lowtone.readers.options import MAX_VOICES
 from lowtone.speech.activity import runs
-from lowtone.speech.diarization.clusters import Clusters, Floats, Sample, Speech, Voices
+from lowtone.speech.diarization.clusters import Clusters, Sample, Speech, Voices
 from lowtone.speech.diarization.evidence import Pair, Questions, has_crosstalk, pairs_of
+from lowtone.speech.diarization.strangers import find_strangers
 from lowtone.speech.diarization.voices import Heard
 from lowtone.speech.rows import IN_DOUBT, Word
 from lowtone.speech.track import Track
@@ -21,8 +21,6 @@ _LEAST_CERTAINTY = 0.7
 _UNLIKE = 0.75
 _WITHIN_REACH = -4.0  # the odds that a few questions could still turn
 _MANY_CHANGES = 12
-_STRANGER_CELLS, _STRANGER_LIKENESS = 5, 0.72
-_NOISE = 2.5  # in one cell's vector, against its voice
 _OVERLAP_CELLS = 5  # a shorter one is an "mm-hm", for which no words are taken out of an answer
 
 
@@ -88,31 +86,16 @@ def _numbered(sample: Sample, clusters: Clusters, *, told: bool) -> Voices:
     opens = speech.breaks | (np.diff(voices, prepend=-1) != 0)
     starts, stretches = np.flatnonzero(opens), opens.cumsum() - 1
     is_sure = np.add.reduceat(certainty, starts) >= _LEAST_CERTAINTY * np.bincount(stretches)
-    clear = (is_sure & ~_strangers(sample, clusters, starts, voices[starts]))[stretches]
+    clear = (is_sure & ~find_strangers(speech, starts, voices[starts]))[stretches]
     ranked = np.argsort(-clusters.sizes)
-    named = (
-        clusters.count
-        if told
-        else np.clip((clusters.sizes >= _LEAST_NAMED_SHARE * len(sample.at)).sum(), 2, MAX_VOICES)
-    )
-    clear &= np.isin(voices, ranked[:named])
+    if not told:
+        named = (clusters.sizes >= _LEAST_NAMED_SHARE * len(sample.at)).sum()
+        clear &= np.isin(voices, ranked[: np.clip(named, 2, MAX_VOICES)])
     for first, stop in runs(np.convolve(speech.heard.overlaps, [0.25, 0.5, 0.25], "same") > 0.5):
         clear[first:stop] &= stop - first < _OVERLAP_CELLS
     if len(np.unique(voices[clear])) < 2:  # beside a lone speaker, speech in doubt would pass for a second one
-        clear = np.isin(voices, ranked[:2])
+        clear |= np.isin(voices, np.setdiff1d(ranked[:2], voices[clear]))
     numbers = np.full(len(clear), IN_DOUBT, np.intp)
     for number, voice in enumerate(dict.fromkeys(voices[clear].tolist())):
         numbers[clear & (voices == voice)] = number
     return numbers
-
-
-def _strangers(sample: Sample, clusters: Clusters, starts: NDArray[np.intp], voices: Voices) -> NDArray[np.bool_]:
-    """The stretches that are unlike the voice they went to, as when somebody puts their head round the door."""
-    speech = sample.speech
-    centres: Floats = (np.eye(clusters.count, dtype=np.float32)[clusters.voices].T * sample.weights) @ sample.vectors
-    centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-9
-    likeness, sizes = np.zeros(len(starts)), np.add.reduceat(speech.weights, starts)
-    for stretch, (first, stop) in enumerate(zip(starts, [*starts[1:], None], strict=True)):
-        total = speech.weights[first:stop] @ speech.heard.vectors[first:stop]
-        likeness[stretch] = total @ centres[voices[stretch]] / (np.linalg.norm(total) + 1e-9)
-    return (sizes >= _STRANGER_CELLS) & (likeness * np.sqrt(1 + _NOISE / sizes) < _STRANGER_LIKENESS)
