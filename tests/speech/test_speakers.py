@@ -9,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lowtone.readers import load_study
+from lowtone.speech.diarization.clusters import Speech
 from lowtone.speech.diarization.network import VECTOR
 from lowtone.speech.diarization.speakers import find_speakers
+from lowtone.speech.diarization.strangers import find_strangers
 from lowtone.speech.diarization.voices import TIMBRE, Heard, load_voice_encoder
 from lowtone.speech.rows import IN_DOUBT, Word, make_rows, widened
 from lowtone.speech.track import CELL, CELL_SECONDS, FileSource, Track, listen
@@ -88,6 +90,28 @@ def test_one_sentence_of_a_third_voice_goes_to_nobody(questions, seed):
     found = find_speakers(*talk(voices, 0.4, seed=seed))
     assert agreement(found, np.where(voices == 2, IN_DOUBT, voices)) > 0.98
     assert (found.voices[np.repeat(voices, 19) == 2] == IN_DOUBT).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_three_sentences_of_a_third_voice_are_not_a_main_speakers(seed):
+    voices = np.array([0, 1] * 4 + [2] * 3 + [0, 1] * 4)
+    speech = Speech(*talk(voices, 0.5, seed=seed))
+    assert (find_strangers(speech, np.arange(len(voices)) * 19, voices.clip(max=1)) == (voices == 2)).all()
+
+
+def test_told_of_three_it_takes_the_brief_voice_and_not_a_lively_ones_other_tone():
+    voices = np.array([0, 1, 1, 1] * 40)
+    voices[26] = 2
+    track, heard, _ = talk(voices, 0.4)
+    heard.vectors[np.repeat(np.arange(len(voices)) % 4 == 1, 19), 5] += 0.22
+    assert agreement(find_speakers(track, heard, count=3), voices) > 0.98
+
+
+def test_voices_that_are_hard_to_hear_are_no_strangers_to_themselves():
+    voices = [0, 1, 1] * 20
+    track, heard, _ = talk(voices, 0.2)
+    heard.vectors[:] += np.random.default_rng(0).normal(0, 0.06, (len(voices), VECTOR)).repeat(19, axis=0)
+    assert agreement(find_speakers(track, heard), voices) > 0.9
 
 
 def test_two_at_once_are_in_doubt_unless_it_is_brief():

@@ -10,6 +10,7 @@ from lowtone.readers import ReadOptions, load_inputs
 from lowtone.readers.transcripts import read_transcript
 from lowtone.speech import complete_transcripts, transcription
 from lowtone.speech.activity import RATE
+from lowtone.speech.catalogue import TranscribeOptions
 from lowtone.speech.files import transcript_path, with_made_turns
 from lowtone.speech.transcription import Transcript
 from lowtone.study import Interview, Study, Turn
@@ -225,3 +226,13 @@ def test_a_second_run_warns_as_the_first_did_and_one_role_can_be_corrected(inter
     (kept,) = tmp_path.glob("*.csv")
     kept.write_text(kept.read_text().replace("participant", "interviewer", 1))
     assert complete(bare, "words", keep=tmp_path)[0].participant_rows == [3, 5]
+
+
+def test_somebody_else_at_the_participants_microphone_is_not_scored(readers, save):
+    parts = [(readers["A"], 0, 5), (readers["p"], 0, 25), (readers["s"], 0, 8), (readers["p"], 25, 50)]
+    sound = np.concatenate([np.pad(sound[a * RATE : b * RATE], (0, RATE)) for sound, a, b in parts])
+    asks = np.arange(len(sound)) < 6 * RATE
+    interview = Interview("a", "a", audio=(save("a.wav", sound * asks, sound * ~asks),), channel=1)
+    turns = transcription.transcribe(interview, TranscribeOptions(), need_words=False).turns
+    found = {(t.speaker, t.role, 32 < (t.start + t.end) / 2 < 40) for t in turns}
+    assert found == {("Channel 1", "interviewer", False), ("Channel 2", "participant", False), ("Unknown", None, True)}

@@ -18,15 +18,17 @@ from lowtone.readers.transcripts.formats import finish_turns
 from lowtone.readers.transcripts.notices import collected_notices
 from lowtone.speech.catalogue import TranscribeOptions, language_code, whisper_name
 from lowtone.speech.diarization.channels import channel_name, speaker_channels
+from lowtone.speech.diarization.clusters import Speech
 from lowtone.speech.diarization.rttm import given_voices, read_rttm
 from lowtone.speech.diarization.speakers import find_speakers
+from lowtone.speech.diarization.strangers import strangers_on_channel
 from lowtone.speech.diarization.voices import load_voice_encoder
 from lowtone.speech.files import rttm_of
 from lowtone.speech.recognition.whisper import load_whisper
 from lowtone.speech.recognition.words import recognise
-from lowtone.speech.rows import Word, make_rows, widened
+from lowtone.speech.rows import IN_DOUBT, Word, make_rows, widened
 from lowtone.speech.track import CELL_SECONDS, Track, listen_to
-from lowtone.study import Interview, Turn
+from lowtone.study import Interview, Role, Turn
 from lowtone.study.spans import timed_rows
 from lowtone.training.device import choose_device
 
@@ -90,9 +92,15 @@ class _Listener:
             # A row ends where another speaker comes in, or it would cover their speech.
             others = np.any([other.speech for other in tracks.values()], axis=0) & ~track.speech
             floors = others.cumsum()[cells]
-            for turn in make_rows(cells, floors, [channel_name(channel)] * (len(others) + 1), words):
-                role = "participant" if channel == participant else "interviewer"
-                turns.append(turn if participant is None else replace(turn, role=role))  # type: ignore[arg-type]
+            if participant in (None, channel) and len(cells):  # somebody may share the participant's microphone
+                heard = load_voice_encoder(self._device)(track)
+                floors[strangers_on_channel(Speech(track, heard, words))] = IN_DOUBT
+            name = channel_name(channel)
+            role: Role | None = (
+                None if participant is None else "participant" if channel == participant else "interviewer"
+            )
+            rows = make_rows(cells, floors, [name] * (len(others) + 1), words)
+            turns += [replace(row, role=role) if row.speaker == name else row for row in rows]
         return sorted(turns, key=lambda turn: turn.start or 0)
 
     def by_times(self, track: Track, known: Sequence[Turn]) -> list[Turn]:

@@ -45,7 +45,7 @@ def find_speakers(track: Track, heard: Heard, words: Sequence[Word] = (), count:
     if not possible:
         pairs = (each.weakest for each in large)
         return Speakers(alone, any(pair.odds > _WITHIN_REACH or len(pair.pauses) >= _MANY_CHANGES for pair in pairs))
-    best = max(possible, key=lambda each: (each.clusters.count == count, each.clusters.fit + each.weakest.surprise))
+    best = max(possible, key=lambda each: each.merit(count))
     return Speakers(_numbered(sample, best.clusters, told=bool(count)), True)
 
 
@@ -60,6 +60,12 @@ class _Grouping(NamedTuple):
     @property
     def is_proven(self) -> bool:
         return any(pair.is_proof for pair in self.pairs) and self.weakest.odds > 0
+
+    def merit(self, told: int | None) -> tuple[bool, float]:
+        """Where the user has counted three or four, cutting a main voice in two would fit better than a brief one."""
+        if self.clusters.count == told and told > 2:
+            return True, -max(pair.likeness for pair in self.pairs)
+        return self.clusters.count == told, self.clusters.fit + self.weakest.surprise
 
 
 def _groupings(sample: Sample, questions: Questions, count: int | None) -> Iterator[_Grouping]:

@@ -38,6 +38,13 @@ def find_strangers(speech: Speech, starts: NDArray[np.intp], voices: Voices) -> 
     return is_strange
 
 
+def strangers_on_channel(speech: Speech) -> NDArray[np.bool_]:
+    """For each cell of speech that should all be one person's."""
+    stretches = speech.breaks.cumsum() - speech.breaks[0]
+    starts = np.flatnonzero(np.diff(stretches, prepend=-1))
+    return find_strangers(speech, starts, np.zeros_like(starts))[stretches]
+
+
 def _further_off(values: Floats) -> Floats:
     """For each stretch, the sum of all but those around it."""
     rest = values.sum(0) - values
