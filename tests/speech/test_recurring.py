@@ -1,6 +1,7 @@
 """Each recording is two readers of speechocean762, and no recording shares a sentence with another."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -106,3 +107,18 @@ def test_the_studys_interviewer_is_not_scored_on_a_guess(study, pairs, subjects,
     changed = list(roles_by_voice(study(pairs, subjects=subjects, told=range(4)), (), ReadOptions(), set(guessed)))
     assert [i.id for i, _ in changed] == refused
     assert all(problem.severity == "error" and not i.participant_rows for i, (problem,) in changed)
+
+
+def test_a_written_transcript_does_not_lead_back_to_that_guess(study, tmp_path, lowtone_cli, monkeypatch, whisper):
+    interviews = {interview.id: interview for interview in study(["Ap", "Aq", "Ar", "sA"], told=range(4))}
+    words = {"interviewer": "How did you sleep? How are you?", "participant": "I slept badly. I am tired."}
+
+    def transcribe(interview, *_, **__):
+        rows = interviews[interview.id].turns
+        return Transcript(tuple(replace(row, text=words[row.role], role=None) for row in rows for _ in "12"), 20, "en")
+
+    monkeypatch.setattr(transcription, "transcribe", transcribe)
+    inputs = [*(interview.audio[0] for interview in interviews.values()), tmp_path / "out"]
+    assert lowtone_cli("transcribe", *inputs[:-1], "--out", inputs[-1])[0] == 0
+    assert [interview.id for interview in load_inputs(inputs).usable] == ["0", "1", "2"]
+    assert participant(load_inputs(inputs, ReadOptions(("Voice 115",))).usable[-1]) == "ss"

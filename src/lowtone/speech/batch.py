@@ -11,12 +11,13 @@ from lowtone.progress import progress
 from lowtone.readers import ReadOptions, load_inputs
 from lowtone.readers.audio.held import one_pass
 from lowtone.readers.files import MEDIA_SUFFIXES, list_files
-from lowtone.readers.roles.across_study import review_roles
+from lowtone.readers.roles.across_study import reviewed_problems
 from lowtone.readers.studies.manifest import find_table
 from lowtone.readers.studies.receipts import read_receipt, receipt_path, write_receipt
 from lowtone.readers.transcripts import transcript_csv
 from lowtone.speech.catalogue import TranscribeOptions
-from lowtone.speech.files import doubt_problems, is_guessed, origin, transcript_path, with_made_turns, wordless_speech
+from lowtone.speech.completion import roles_from_study
+from lowtone.speech.files import doubt_problems, is_guessed, origin, transcript_path, with_made_turns
 from lowtone.storage import atomic_file
 from lowtone.storage.cache import no_trace
 from lowtone.study import Interview, Problem, Study, Turn
@@ -63,29 +64,27 @@ def transcribe_files(
             except (LowtoneError, OSError) as error:
                 yield Transcribed([Problem(interview.id, "error", str(error), "transcription")])
         if written:
-            yield from _with_roles_by_voice(written, settings, options)
+            yield from _with_roles_from_study(written, settings, options)
 
 
-def _with_roles_by_voice(
+def _with_roles_from_study(
     written: Sequence[tuple[Interview, Transcribed]], settings: TranscribeOptions, options: ReadOptions
 ) -> Iterator[Transcribed]:
     """Writes anew the transcripts whose roles only the whole batch can tell, or shows to be wrong."""
-    from lowtone.speech.diarization.recurring import roles_by_voice
-
     by_id = {interview.id: (interview, first) for interview, first in written}
-    made = [replace(interview, turns=first.turns) for interview, first in written]
+    made = {one.id: (replace(one, turns=first.turns), list(first.problems)) for one, first in written}
     with no_trace():
-        changed = list(
-            roles_by_voice(made, (), options, {interview.id for interview, first in written if first.guessed})
-        )
-    for decided, problems in changed:
+        changed = roles_from_study(made, (), {one.id for one, first in written if first.guessed}, options)
+    for decided, problems in changed.values():
         interview, first = by_id[decided.id]
+        if not decided.participant_rows:  # with no roles in the file, whoever reads it would make the same guess
+            decided = replace(decided, turns=tuple(replace(t, role=t.role and "interviewer") for t in first.turns))
         with suppress(LowtoneError, OSError):  # its roles stay open, as was said
             # The user may have corrected it meanwhile.
             if first.path and first.path.read_bytes() == transcript_csv(first.turns, made=True).encode():
                 _write(first.path, decided.turns, interview, settings, overwrite=True)
                 warnings = [replace(problem, severity="warning") for problem in problems]
-                yield first._replace(problems=warnings + wordless_speech(decided), turns=decided.turns)
+                yield first._replace(problems=warnings, turns=decided.turns)
 
 
 def _recordings(path: Path) -> list[Path]:
@@ -115,7 +114,7 @@ def _transcribe_to(
 
     turns, seconds, language, doubts = transcribe(interview, settings)
     made, problems = with_made_turns(interview, turns, options, path)
-    if slips := review_roles(Study((made,)), options).problems:
+    if slips := reviewed_problems(Study((made,)), options):
         made, problems = replace(made, turns=turns), list(slips)
     _write(path, made.turns, interview, settings, overwrite)
     # The transcript is done even where its roles are not: the commands that score it refuse it until they are.

@@ -1,5 +1,6 @@
 """Give a study's interviews the words or speaker times that a model needs."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from lowtone.errors import InputError, UsageError
 from lowtone.pretrained import public_name
 from lowtone.progress import log, progress
 from lowtone.readers import ReadOptions
-from lowtone.readers.roles.across_study import review_roles
+from lowtone.readers.roles.across_study import reviewed_problems
+from lowtone.readers.roles.guide import roles_by_guide
 from lowtone.readers.studies.receipts import is_corrected, read_receipt, write_receipt
 from lowtone.readers.transcripts import read_transcript, transcript_csv
 from lowtone.speech.catalogue import TranscribeOptions, whisper_name
@@ -28,6 +30,7 @@ from lowtone.study import Interview, Modality, Problem, Study, Turn
 
 Need = Literal["words", "speakers"]
 NEEDS: dict[Modality, Need] = {"text": "words", "speech": "speakers"}
+Made = dict[str, tuple[Interview, list[Problem]]]  # interviews with their problems, by id
 
 
 class _Rows(NamedTuple):
@@ -58,7 +61,8 @@ def complete_transcripts(
         task = "Transcribing" if need == "words" else "Finding who speaks when in"
         log.info(f"{task} {new} recording{'s' * (new > 1)}." + (f" The result is kept in {keep}." if keep else ""))
     named = {interview.id: interview for interview in study.interviews if interview.turns}
-    heard, guessed, completed, problems = {}, set(), {}, []
+    heard: Made = {}
+    guessed, completed, problems = set(), {}, []
     for interview in progress(lacking, "Listening", unit="interview"):
         try:
             path = kept[interview.id]
@@ -70,12 +74,7 @@ def complete_transcripts(
         problems += doubt_problems(interview, rows.doubts)
         if is_guessed(made, rows.turns, found, options):
             guessed.add(interview.id)
-    if guessed or any(not made.participant_rows for made, _ in heard.values()):
-        from lowtone.speech.diarization.recurring import roles_by_voice
-
-        others = [interview for interview in study.usable if interview.id not in heard]
-        for made, found in roles_by_voice([made for made, _ in heard.values()], others, options, guessed):
-            heard[made.id] = made, found + wordless_speech(made)
+    heard |= roles_from_study(heard, [one for one in study.usable if one.id not in heard], guessed, options)
     for interview in (interview for interview in lacking if interview.id in heard):
         made, found = heard[interview.id]
         problems += found
@@ -84,9 +83,23 @@ def complete_transcripts(
         if made.has_words and not interview.has_words:
             made = replace(made, transcribed=True, recogniser=public_name(whisper_name(settings.whisper)))
         completed[interview.id] = made
-    reviewed = review_roles(Study(tuple(named.values()), tuple(problems)), options).problems
+    reviewed = reviewed_problems(Study(tuple(named.values()), tuple(problems)), options)
     interviews = tuple(completed.get(interview.id, interview) for interview in study.interviews)
     return replace(study, interviews=interviews, problems=tuple(dict.fromkeys((*study.problems, *reviewed))))
+
+
+def roles_from_study(heard: Made, others: Sequence[Interview], guessed: set[str], options: ReadOptions) -> Made:
+    """Those of `heard` whose roles change, by the questions and then by the voices that recur in the study."""
+    made = {id_: interview for id_, (interview, _) in heard.items()}
+    problems = tuple(problem for _, found in heard.values() for problem in found)
+    changed = list(roles_by_guide(Study((*made.values(), *others), problems), options))
+    settled = {interview.id: interview for interview, _ in changed}
+    made, guessed = made | settled, guessed | settled.keys()
+    if guessed or any(not interview.participant_rows for interview in made.values()):
+        from lowtone.speech.diarization.recurring import roles_by_voice
+
+        changed += roles_by_voice(list(made.values()), others, options, guessed)
+    return {interview.id: (interview, found + wordless_speech(interview)) for interview, found in changed}
 
 
 def lacks(interview: Interview, need: Need) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from lowtone.readers.options import ReadOptions, speaker_key
 from lowtone.readers.roles.assignment import INFERRED
+from lowtone.readers.roles.guide import is_not_clear, roles_by_guide
 from lowtone.readers.roles.names import is_personal_name
 from lowtone.study import Interview, Problem, Role, Study
 
@@ -13,6 +14,16 @@ _MOST_SINGLE_NOTES = 3
 
 
 def review_roles(study: Study, options: ReadOptions) -> Study:
+    """With the roles that its interview guide settles, and the problems that only the whole study shows."""
+    settled = {interview.id: (interview, found) for interview, found in roles_by_guide(study, options)}
+    problems = [problem for problem in study.problems if not (problem.id in settled and is_not_clear(problem))]
+    problems += [problem for _, found in settled.values() for problem in found]
+    interviews = tuple(settled[one.id][0] if one.id in settled else one for one in study.interviews)
+    study = replace(study, interviews=interviews, problems=tuple(problems))
+    return replace(study, problems=reviewed_problems(study, options))
+
+
+def reviewed_problems(study: Study, options: ReadOptions) -> tuple[Problem, ...]:
     notes = {problem.id: problem for problem in study.problems if problem.kind == "roles-inferred" and problem.id}
     inferred = [interview for interview in study.interviews if interview.id in notes]
     problems = list(study.problems)
@@ -39,7 +50,7 @@ def review_roles(study: Study, options: ReadOptions) -> Study:
     ]
     problems += _interviewers_elsewhere(study.interviews, [*inferred, *lone])
     problems += _unknown_participants(study.interviews, options)
-    return replace(study, problems=tuple(problems))
+    return tuple(problems)
 
 
 def _interviewers_elsewhere(interviews: Sequence[Interview], inferred: Sequence[Interview]) -> Iterator[Problem]:

@@ -29,6 +29,7 @@ from lowtone.study import Interview, Problem, Role, Turn
 
 # A message's first line goes into shared reports, so names and words stand on the lines after it.
 INFERRED = "Roles were inferred from who asks the questions. If they are wrong, pass --participant NAME."
+NOT_CLEAR = "It is not clear who the participant is."
 _REMEDY = "Pass --participant NAME, or fill the manifest's participant column."
 UNNAMED = "unnamed"  # what `--participant` calls the speaker of a transcript that has no names
 _MOST_UNNAMED = 0.3  # share of the rows
@@ -50,6 +51,18 @@ def with_roles(interview: Interview, options: ReadOptions = DEFAULT_OPTIONS) -> 
     problems += [Problem(interview.id, "warning", place + notice, "roles") for notice in unscored]
     problems += [Problem(interview.id, "error", place + refusal, "roles")] if refusal else []
     return replace(interview, turns=turns), problems
+
+
+def with_inferred_participant(
+    interview: Interview, name: str, options: ReadOptions, how: str, why: str = ""
+) -> tuple[Interview, list[Problem]] | None:
+    """For what the rest of the study shows. None where that speaker asks so much that two people may share the name."""
+    if questions_another([turn for turn in interview.turns if turn.speaker == name], presumed_alone=True):
+        return None
+    decided, problems = with_roles(replace(interview, participant=name), options)
+    note = f"{interview.source}: {how}\n    {name} is taken as the participant{why}."
+    problems.insert(0, Problem(interview.id, "warning", note, "roles-inferred"))
+    return replace(decided, participant=interview.participant), problems
 
 
 def assign_roles(turns: Sequence[Turn], options: ReadOptions = DEFAULT_OPTIONS, *, participant: str = "") -> Roles:
@@ -109,7 +122,7 @@ def _complete(
             return _refuse(turns, speakers, reason, remedy)
         chosen = open_[0] if len(open_) == 1 else find_participant(turns, open_)
         if chosen is None:
-            return _refuse(turns, speakers, "It is not clear who the participant is.")
+            return _refuse(turns, speakers, NOT_CLEAR)
     if (
         chosen
         and not sure

@@ -108,6 +108,10 @@ def asks(text: str) -> bool:
     return _asks(text.casefold(), punctuated=True)
 
 
+def questions_in(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE.findall(text) if asks(sentence.strip())]
+
+
 def is_about_listener(text: str) -> bool:
     """Whether it says `you` and not `I`, or is a request to tell."""
     text = text.casefold()

@@ -16,9 +16,8 @@ from lowtone.errors import InputError
 from lowtone.progress import progress
 from lowtone.readers import ReadOptions
 from lowtone.readers.audio.stream import stream_audio
-from lowtone.readers.roles.assignment import with_roles
+from lowtone.readers.roles.assignment import with_inferred_participant
 from lowtone.readers.roles.names import is_unknown
-from lowtone.readers.roles.questions import questions_another
 from lowtone.readers.text import shown
 from lowtone.speech.activity import RATE, Samples
 from lowtone.speech.diarization.voices import cell_weights, load_voice_encoder
@@ -90,14 +89,10 @@ def roles_by_voice(
             refusal = f"{interview.source}: {_MISTAKEN}{shown([speaker])}"
             problem = Problem(interview.id, "error", refusal, "roles")
             yield replace(interview, turns=without_roles(interview.turns)), [problem]
-        elif verdict != _OPEN:
-            name = _names(interview)[verdict]
-            # Two people may share that name.
-            if not questions_another([turn for turn in interview.turns if turn.speaker == name], presumed_alone=True):
-                decided, problems = with_roles(replace(interview, participant=name), options)
-                note = f"{interview.source}: {_NOTE}\n    {name} is taken as the participant."
-                problems.insert(0, Problem(interview.id, "warning", note, "roles-inferred"))
-                yield replace(decided, participant=""), problems
+        elif verdict != _OPEN and (
+            decided := with_inferred_participant(interview, _names(interview)[verdict], options, _NOTE)
+        ):
+            yield decided
 
 
 def _facts(interview: Interview) -> list[object]:
