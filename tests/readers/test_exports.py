@@ -333,3 +333,14 @@ def test_the_shared_cases(pack):
     for path in paths:
         (interview,) = load_inputs([path]).usable
         assert [turn.text for turn in interview.turns if turn.role == "participant"] == [a.text for a in answers], path
+
+
+@pytest.mark.parametrize("effect", ["strike", "double_strike", "hidden"])
+def test_words_that_are_struck_through_or_hidden_were_not_said(tmp_path, effect):
+    document = docx.Document()
+    for speaker, text in TALK:
+        paragraph = document.add_paragraph(f"{speaker}: ")
+        setattr(paragraph.add_run("I feel hopeless. ").font, effect, True)
+        setattr(paragraph.add_run(text).font, effect, False)
+    document.save(tmp_path / "a.docx")
+    assert said(read_transcript(tmp_path / "a.docx")) == TALK

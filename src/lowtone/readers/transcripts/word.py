@@ -1,4 +1,4 @@
-"""Word documents, as they read with tracked changes accepted."""
+"""Word documents, as they read with tracked changes accepted and without what is struck through or hidden."""
 
 import re
 from collections import Counter
@@ -11,6 +11,7 @@ from lowtone.readers.limits import MAX_UNPACKED_BYTES
 from lowtone.readers.transcripts.asides import looks_like_heading
 from lowtone.readers.transcripts.dialogue import dialogue_turns
 from lowtone.readers.transcripts.labels import may_be_speaker, split_label
+from lowtone.readers.transcripts.notices import notify
 from lowtone.study import Turn
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -19,6 +20,7 @@ _HEADING_STYLE = re.compile(r"(?i)heading|(?:sub)?title|.?berschrift|titre|t.?tu
 _BOLD, _ITALIC = "\x01", "\x02"
 _STYLES = {_BOLD: "Bold", _ITALIC: "Italic"}
 _UNMARKED = dict.fromkeys(map(ord, _STYLES))
+_WITHDRAWN = ("strike", "dstrike", "vanish")
 _UNREAD = {"del", "moveFrom", "pPr", "rPr", "drawing", "pict", "AlternateContent"}
 
 
@@ -28,6 +30,11 @@ def read_word(path: Path, encoding: str | None) -> list[Turn]:
         name = "word/document2.xml" if "word/document2.xml" in archive.namelist() else "word/document.xml"
         with archive.open(name) as file:
             document = parse_xml(file.read(MAX_UNPACKED_BYTES), path)
+    if withdrawn := [run for run in document.iterfind(".//{*}r") if _is_withdrawn(run)]:
+        words = len("".join(piece for run in withdrawn for piece in _text(run)).split())
+        notify("repair", f"{path}: words that are struck through or hidden are left out: {words}.")
+        for run in withdrawn:
+            run[:] = [child for child in run if not child.tag.endswith("}t")]
     lines = "".join(_text(document)).split("\n")
     styles = {index: _STYLES[line[0]] for index, line in enumerate(lines) if line[:1] in _STYLES}
     return dialogue_turns([line.translate(_UNMARKED) for line in lines], path, styles=styles)
@@ -78,9 +85,13 @@ def _style(paragraph: Element) -> str:
     return ""
 
 
-def _has_style(run: Element, tag: str, name: str) -> bool:
+def _is_withdrawn(run: Element) -> bool:
+    return bool((run.findtext("{*}t") or "").strip()) and any(_has_style(run, tag) for tag in _WITHDRAWN)
+
+
+def _has_style(run: Element, tag: str, name: str | None = None) -> bool:
     if (mark := run.find(f"{{*}}rPr/{{*}}{tag}")) is not None:
-        return not {"0", "false"} & {*mark.attrib.values()}
+        return not {"0", "false", "off"} & {*mark.attrib.values()}
     return any(name in named.attrib.values() for named in run.iterfind("{*}rPr/{*}rStyle"))
 
 
