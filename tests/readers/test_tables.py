@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from lowtone.errors import InputError
 from lowtone.readers.studies.visits import read_visits, suggested_people
 from lowtone.readers.tables.cells import parse_clock, with_decimal_point
+from lowtone.readers.tables.sheets import UNCALCULATED
 from lowtone.readers.tables.table import read_grid, read_table
 from lowtone.readers.text import read_text, tidy
 
@@ -25,6 +26,9 @@ SAVED = {
     "separator line": "sep=;\nid;phq9;note;\n007;7,5;Zoë Müller;\n1.10;12;one, two;\n",
     "spaces": 'id, phq9, note\n007, ７.５, Zoe\u0308\u00a0Müller\n   \n1.10, 12, "one, two" \n',
     "index column": ',id,phq9,note\n0,007,7.5,Zoë Müller\n1,1.10,12,"one, two"\n',
+    "pasted in another order": 'id,phq9,note\n007,7.5,Zoë Müller\n\nNote,ID,PHQ-9\n"one, two",1.10,12\n',
+    "pasted with more columns": 'id,phq9,note\n007,7.5,Zoë Müller\nid,age,sex,phq9,note\n1.10,30,f,12,"one, two"\n',
+    "headings explained below": 'id,phq9,note\nID,Total score,Note\n007,7.5,Zoë Müller\n1.10,12,"one, two"\n',
     "pasted twice": 'id,phq9,note\n007,7.5,Zoë Müller\nid,phq9,note\n1.10,12,"one, two"\n',
 }
 
@@ -269,3 +273,35 @@ def test_paragraphs_in_a_cell_do_not_hide_semicolons(write):
 
 def test_a_stray_zero_byte_does_not_stop_the_reading(write):
     assert content(write("scores.csv", SAVED["plain"].replace("one, two", "one,\0 two")))[0] == CLEAN[0]
+
+
+def saved(tmp_path, sheets, *merged):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    for cells in merged:
+        sheet.merge_cells(cells)
+    book.save(tmp_path / "a.xlsx")
+    return tmp_path / "a.xlsx"
+
+
+def test_a_cell_that_is_merged_downwards_holds_for_its_rows(tmp_path):
+    rows = [["id", "visit", "note"], ["P1", "pre", "long " * 20], [None, "post"], [], [None, "late"]]
+    table = read_table(saved(tmp_path, {"a": rows}, "A2:A4", "C2:C3"))
+    assert (table.cells("id"), list(map(bool, table.cells("note")))) == (["P1", "P1", ""], [True, False, False])
+
+
+def test_a_formula_without_a_value_is_no_blank(tmp_path):
+    rows = [["id", "a", "phq9"], ["P1", 2, "=B2*2"], [None, None, "=B3*2"]]
+    assert read_table(saved(tmp_path, {"a": rows})).cells("phq9") == [UNCALCULATED]
+
+
+def test_tabs_are_joined_only_where_they_are_named_after_visits(tmp_path):
+    first, second = [["id", "phq9", "age"], ["P1", 15, 40]], [["PHQ-9", "ID"], [6, "P1"]]
+    table = read_table(saved(tmp_path, {"Baseline": first, "Week 6": second}), expect=["id"], visits_on_sheets=True)
+    assert [list(row.values()) for row in table.rows] == [["Baseline", "P1", "15", "40"], ["Week 6", "P1", "6", ""]]
+    with pytest.raises(InputError, match="several sheets"):
+        read_table(saved(tmp_path, {"Sheet1": first, "Sheet2": second}), expect=["id"], visits_on_sheets=True)

@@ -3,7 +3,8 @@
 import datetime
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import StringIO
 from pathlib import Path
@@ -14,9 +15,18 @@ from lowtone.readers import limits
 from lowtone.readers.archives import open_office_file
 from lowtone.study.labels import are_yes_and_no
 
-Sheet = Iterator[list[str]]
+Rows = Iterable[list[str]]
+Sheet = tuple[str, Rows]  # with its name
+Merges = Mapping[int, list[tuple[int, int]]]  # by first row: each one's first column and last row, all from 0
 
 SPSS_SUFFIXES = (".sav", ".zsav")
+UNCALCULATED = "(a formula that was never calculated: open the sheet in Excel and save it)"
+_LONGEST_REPEATED = 60  # characters; a longer merged cell is a text that needed room
+# openpyxl shows neither of these when it streams a sheet.
+_MERGED = re.compile(rb'<mergeCell ref="([A-Z]{1,3}\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+_NO_VALUE = re.compile(
+    rb'<c r="([A-Z]{1,3}\d{1,7})"(?: s="\d+"| t="n")*><f\b[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
 _DAY = datetime.timedelta(days=1)
 
 
@@ -28,13 +38,42 @@ def read_xlsx(path: Path) -> Iterator[Sheet]:
         for sheet in sheets:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # the stated size is often wrong
-                yield _xlsx_rows(sheet, path)
+                yield sheet.title, _xlsx_rows(sheet, path)
 
 
-def _xlsx_rows(sheet: Any, path: Path) -> Sheet:
+def _xlsx_rows(sheet: Any, path: Path) -> Rows:
+    from openpyxl.utils.cell import coordinate_to_tuple
+
+    def texts(row: Any) -> list[str]:
+        cells = ["" if cell.value is None else _cell_text(cell.value, cell.number_format) for cell in row]
+        if no_value and any(cells):
+            places = (getattr(cell, "coordinate", "").encode() for cell in row)
+            return [UNCALCULATED if place in no_value else text for place, text in zip(places, cells, strict=True)]
+        return cells
+
     with _library_errors(path, "Excel"):
-        for row in sheet.iter_rows():
-            yield ["" if cell.value is None else _cell_text(cell.value, cell.number_format) for cell in row]
+        with sheet._get_source() as source:
+            xml = source.read()
+        no_value, merges = set(_NO_VALUE.findall(xml)), defaultdict(list)
+        for corner, last in _MERGED.findall(xml):
+            row, column = coordinate_to_tuple(corner.decode())
+            merges[row - 1].append((column - 1, int(last) - 1))
+        yield from _filled_down(map(texts, sheet.iter_rows()), merges)
+
+
+def _filled_down(rows: Rows, merges: Merges) -> Rows:
+    """A cell that is merged downwards, such as an id beside a person's visits, holds for each row that has entries."""
+    held: dict[int, tuple[str, int]] = {}
+    for number, cells in enumerate(rows):
+        if held and any(cells):
+            held = {column: (text, last) for column, (text, last) in held.items() if last >= number}
+            cells += [""] * (max(held, default=0) + 1 - len(cells))
+            for column, (text, _) in held.items():
+                cells[column] = cells[column] or text
+        for column, last in merges.get(number, ()):
+            if column < len(cells) and len(cells[column]) <= _LONGEST_REPEATED:
+                held[column] = cells[column], last
+        yield cells
 
 
 def read_xls(path: Path) -> Iterator[Sheet]:
@@ -57,7 +96,10 @@ def read_xls(path: Path) -> Iterator[Sheet]:
         book = xlrd.open_workbook(path, logfile=StringIO(), formatting_info=True, ragged_rows=True)
         for sheet in book.sheets():
             if not sheet.visibility:
-                yield iter([[text(cell) for cell in row] for row in sheet.get_rows()])
+                merges = defaultdict(list)
+                for row, end, column, _ in sheet.merged_cells:
+                    merges[row].append((column, end - 1))
+                yield sheet.name, _filled_down([[text(cell) for cell in row] for row in sheet.get_rows()], merges)
 
 
 def read_spss(path: Path) -> Iterator[Sheet]:
@@ -75,7 +117,7 @@ def read_spss(path: Path) -> Iterator[Sheet]:
         texts = [
             [words.get(name, {}).get(text, text) for text in map(_cell_text, own)] for name, own in columns.items()
         ]
-        yield iter([[str(name) for name in columns], *map(list, zip(*texts, strict=True))])
+        yield "", [[str(name) for name in columns], *map(list, zip(*texts, strict=True))]
 
 
 def spss_labels(path: Path) -> tuple[dict[str, str], dict[str, dict[str, str]]]:

@@ -1,24 +1,22 @@
 """Manifests, score sheets and transcript tables, in whatever form they were saved. Every cell is text."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 
 from lowtone.errors import InputError
 from lowtone.readers import limits
+from lowtone.readers.names.tokens import tokenise
+from lowtone.readers.names.visit_words import find_marks
 from lowtone.readers.tables.cells import Mark, decimal_mark, with_decimal_point
 from lowtone.readers.tables.delimited import split_rows
+from lowtone.readers.tables.header import Headings, NumberedRows, find_header, hits, with_bands
 from lowtone.readers.tables.sheets import SHEET_READERS, SPSS_SUFFIXES, spss_labels
 from lowtone.readers.tables.surveys import has_redcap_labels, numbered, qualtrics_header
 from lowtone.readers.text import quoted, read_text, tidy
 from lowtone.study import find_scale
 from lowtone.study.study import column_key
-
-HEADER_WITHIN = 30  # rows; titles and export details may stand above it
-NumberedRows = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -69,19 +67,27 @@ class Table:
         return {column_key(column): column for column in reversed(self.columns)}
 
 
-def read_table(path: Path, *, encoding: str | None = None, expect: Collection[str] = ()) -> Table:
-    """`expect` names headings that mark the header row, and the sheet where there are several."""
+def read_table(
+    path: Path, *, encoding: str | None = None, expect: Collection[str] = (), visits_on_sheets: bool = False
+) -> Table:
+    """`expect` names headings that mark the header row, and the sheet where there are several.
+
+    With `visits_on_sheets`, sheets that are named after visits are one table, with a column for the visit.
+    """
     keys = {column_key(name) for name in expect}
     candidates = []
-    for separator, rows in _sheets(Path(path), encoding):
+    for name, separator, rows in _sheets(Path(path), encoding):
         header = 0 if qualtrics_header([cells for _, cells in rows[:3]]) else find_header(rows, keys)
-        headings = _with_bands(rows[header][1], rows[header - 1][1], keys) if header else rows[header][1]
+        headings = with_bands(rows[header][1], rows[header - 1][1], keys) if header else rows[header][1]
         below = [(rows[header][0], headings), *rows[header + 1 :]]
-        candidates.append((_hits(headings, keys), len(below), separator, below))
+        candidates.append((hits(headings, keys), len(below), separator, below, name))
     if not candidates:
         raise InputError(f"{path} is empty. Export it again.")
     best = max(candidate[0] for candidate in candidates)
-    (*_, separator, rows), *others = sorted((c for c in candidates if c[0] == best), key=lambda c: c[1] == 1)
+    chosen, *others = sorted((c for c in candidates if c[0] == best), key=lambda c: c[1] == 1)
+    separator, rows = chosen[2:4]
+    if visits_on_sheets and (visits := _one_for_each_visit({c[4]: c[3] for c in (chosen, *others) if c[1] > 1})):
+        return make_table(Path(path), visits)
     if any(other[3][0][1] == rows[0][1] and other[1] > 1 for other in others):
         raise InputError(f"{path} has several sheets with the same headings. Put all rows on one sheet.")
     ours = _scores(rows) if others else {}
@@ -100,21 +106,7 @@ def read_table(path: Path, *, encoding: str | None = None, expect: Collection[st
 
 def read_grid(path: Path, *, encoding: str | None = None) -> list[list[str]]:
     """The rows that are not empty, for a file with no header."""
-    return next(([cells for _, cells in rows] for _, rows in _sheets(Path(path), encoding)), [])
-
-
-def find_header(rows: NumberedRows, keys: Collection[str]) -> int:
-    """Of the first rows, the earliest with the most expected headings, words for cells, and the table's width."""
-    top = [cells for _, cells in rows[:HEADER_WITHIN]]
-    filled = [sum(map(bool, cells)) for cells in top]
-    usual = sorted(filled)[len(filled) * 3 // 4]
-
-    def rank(index: int) -> tuple[int, bool, bool, int]:
-        is_wide = filled[index] > usual / 2
-        has_numbers = 4 * sum(cell[:1].isdigit() for cell in top[index]) > filled[index]
-        return _hits(top[index], keys) * is_wide, is_wide and not has_numbers, filled[index] >= 0.75 * usual, -index
-
-    return max(range(len(top)), key=rank)
+    return next(([cells for _, cells in rows] for *_, rows in _sheets(Path(path), encoding)), [])
 
 
 def make_table(path: Path, rows: NumberedRows, separator: str = "") -> Table:
@@ -126,39 +118,32 @@ def make_table(path: Path, rows: NumberedRows, separator: str = "") -> Table:
         questions = dict(zip(header, qualtrics[1], strict=True))
     elif has_redcap_labels(header):
         header = numbered(header)
-    width = max(index for index, name in enumerate(header) if name) + 1
-    limits.require_at_most(width * len(body), limits.MAX_CELLS, "cells", path)
-    named = [(index, name) for index, name in enumerate(header) if name]
-    records, numbers = [], []
+    headings, numbers = Headings(header), []
+    records: list[dict[str, str]] = []
+    limits.require_at_most(headings.width * len(body), limits.MAX_CELLS, "cells", path)
     for number, cells in body:
-        if separator and any(cells[width:]):
+        if cells == rows[0][1]:  # tables that were pasted together repeat it
+            headings.read_by(header)
+        elif headings.again_in(cells):
+            if records:  # or it only explains the headings above it
+                headings.read_by(cells)
+                limits.require_at_most(len(headings.columns) * len(body), limits.MAX_CELLS, "cells", path)
+        elif separator and any(cells[headings.width :]):
             raise InputError(
-                f"{path}, row {number} has more cells than the {width} headings. Put text or decimals that hold "
-                f"a {separator!r} in quotation marks, or add the missing heading."
+                f"{path}, row {number} has more cells than the {headings.width} headings. Put text or decimals that "
+                f"hold a {separator!r} in quotation marks, or add the missing heading."
             )
-        if cells != rows[0][1]:  # tables that were pasted together repeat it
-            cells += [""] * (width - len(cells))
+        else:
+            cells += [""] * (headings.width - len(cells))
             record: dict[str, str] = {}
-            for index, name in named:
+            for index, name in headings.named:
                 if record.setdefault(name, cells[index]) != cells[index]:
                     raise InputError(f"{path} has two columns called {quoted(name)}. Rename or delete one.")
             records.append(record)
             numbers.append(number)
-    return Table(path, list(dict.fromkeys(name for _, name in named)), records, numbers, separator, questions)
-
-
-def _with_bands(headings: list[str], above: list[str], keys: Collection[str]) -> list[str]:
-    """Headings that repeat are told apart by the merged cells above them: `Baseline` over `PHQ-9` and `GAD-7`."""
-    under, band = [], ""
-    for cell, heading in zip_longest(above[: len(headings)], headings, fillvalue=""):
-        band = cell or band
-        under.append((band, heading))
-    places = Counter(heading for band, heading in set(under) if band and heading)
-    telling = {band for band, heading in under if band and places[heading] > 1}
-    return [
-        f"{band} {heading}" if heading and band in telling and column_key(heading) not in keys else heading
-        for band, heading in under
-    ]
+    blank = dict.fromkeys(headings.columns, "")
+    records = [record if len(record) == len(blank) else blank | record for record in records]
+    return Table(path, list(blank), records, numbers, separator, questions)
 
 
 def _scores(rows: NumberedRows) -> dict[str, list[str]]:
@@ -170,18 +155,32 @@ def _scores(rows: NumberedRows) -> dict[str, list[str]]:
     }
 
 
-def _sheets(path: Path, encoding: str | None) -> Iterator[tuple[str, NumberedRows]]:
+def _one_for_each_visit(sheets: Mapping[str, NumberedRows]) -> NumberedRows:
+    """Their rows under each other, or none unless all are named after visits and share a heading besides the id's."""
+    headings = [set(map(column_key, rows[0][1])) - {""} for rows in sheets.values()]
+    are_visits = all(any(mark.is_visit for mark in find_marks(tokenise(name))) for name in sheets)
+    if len(sheets) < 2 or not are_visits or len(set.intersection(*headings)) < 2 or "visit" in set.union(*headings):
+        return []
+    return [
+        (number, [name if index else "visit", *cells])
+        for name, rows in sheets.items()
+        for index, (number, cells) in enumerate(rows)
+    ]
+
+
+def _sheets(path: Path, encoding: str | None) -> Iterator[tuple[str, str, NumberedRows]]:
+    """Each one's name, separator and rows."""
     limits.require_file(path, limits.MAX_TABLE_BYTES)
-    sheets: Iterable[Iterable[Sequence[str]]]
+    sheets: Iterable[tuple[str, Iterable[Sequence[str]]]]
     if reader := SHEET_READERS.get(path.suffix.lower()):
         separator, sheets = "", reader(path)
     elif path.suffix.lower() in (".ods", ".numbers", ".xlsb", ".dta", ".rds"):
         raise InputError(f"{path} is a kind of table that lowtone does not read. Save it as .xlsx or .csv.")
     else:
         separator, only = split_rows(read_text(path, encoding, max_bytes=limits.MAX_TABLE_BYTES), path)
-        sheets = [only]
+        sheets = [("", only)]
     cell_count = 0
-    for sheet in sheets:
+    for name, sheet in sheets:
         rows: NumberedRows = []
         for number, raw in enumerate(sheet, 1):
             cell_count += len(raw) or 1
@@ -192,8 +191,4 @@ def _sheets(path: Path, encoding: str | None) -> Iterator[tuple[str, NumberedRow
                 limits.require_at_most(len(rows), limits.MAX_ROWS, "rows", path)
                 rows.append((number, cells))
         if rows:
-            yield separator, rows
-
-
-def _hits(cells: Sequence[str], keys: Collection[str]) -> int:
-    return len({key for cell in cells if len(cell) < 80 and (key := column_key(cell)) in keys}) if keys else 0
+            yield name, separator, rows

@@ -11,7 +11,8 @@ from lowtone.readers.limits import MAX_TURNS, require_at_most
 from lowtone.readers.options import speaker_key
 from lowtone.readers.roles.names import role_of_name
 from lowtone.readers.tables.cells import parse_clock, parse_number
-from lowtone.readers.tables.table import HEADER_WITHIN, Table, make_table, read_table
+from lowtone.readers.tables.header import HEADER_WITHIN
+from lowtone.readers.tables.table import Table, make_table, read_table
 from lowtone.readers.text import shown, tidy
 from lowtone.readers.transcripts.columns import columns_by_role
 from lowtone.readers.transcripts.notices import notify
