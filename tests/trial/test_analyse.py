@@ -354,3 +354,11 @@ def test_any_small_and_ragged_trial_gives_finite_figures_or_a_reason(seed):
     else:
         json.dumps(result.to_json(), allow_nan=False)
         assert all(one.low < one.value < one.high and one.p <= one.p_holm <= 1 for one in result.differences)
+
+
+def test_a_label_that_is_copied_to_every_visit_gives_no_change():
+    predictions = trial()
+    first = {one.subject: one.columns for one in reversed(predictions.study.interviews)}
+    copied = Study(tuple(replace(one, columns=first[one.subject]) for one in predictions.study.interviews))
+    analysis = analyse(predictions._replace(study=copied))
+    assert ({one.source for one in analysis.differences}, noted(analysis, "labels do not vary")) == ({"scores"}, True)

@@ -51,14 +51,26 @@ class Fits:
         return found
 
     def _estimates(self, contrasts: Array, *, in_change: bool) -> Iterator[tuple[Source, Estimates]]:
-        if self._of_labels:
+        # A label that was taken once and copied to each of a person's visits says nothing of their change.
+        has_labels = not in_change or self._labels_change
+        if self._of_labels and has_labels:
             yield "labels", self._of_labels.estimate(contrasts)
         if self._of_scores:
             yield "scores", (from_scores := self._of_scores.estimate(contrasts))
-            if (np.isnan(self._labels) & ~np.isnan(self._scores)).any() and (
-                fit := self._change_on_scores if in_change else self._level_on_scores
+            if (
+                has_labels
+                and (np.isnan(self._labels) & ~np.isnan(self._scores)).any()
+                and (fit := self._change_on_scores if in_change else self._level_on_scores)
             ):
                 yield "both", prediction_powered(fit, from_scores, contrasts)
+
+    @cached_property
+    def _labels_change(self) -> bool:
+        known = ~np.isnan(self._labels)
+        people = self._design.person[known].tolist()
+        return len(set(people)) == len(people) or len(set(zip(people, self._labels[known], strict=True))) > len(
+            set(people)
+        )
 
     @cached_property
     def _level_on_scores(self) -> MixedFit | None:
