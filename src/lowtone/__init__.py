@@ -70,8 +70,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "nn":
-        return importlib.import_module("lowtone.nn")
+    if name in ("corpora", "nn", "readers", "report"):
+        return importlib.import_module(f"lowtone.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(f"lowtone.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'lowtone' has no attribute '{name}'")

@@ -149,3 +149,9 @@ def test_frames_go_in_and_come_out(frames):
     assert table.held_out.all() and table.score.corr(table.phq9) > 0.8
     assert model.assess(SAID).score == model.assess("\n".join(map(": ".join, SAID))).score
     assert model.assess(f"{PLANTED} {FILLERS[0]}").score > model.assess(f"{FILLERS[1]} {FILLERS[0]}").score
+
+
+def test_ordered_categories_give_the_order_of_visits():
+    visits = pandas.Categorical(["Birth", "Pregnancy", None], ["Pregnancy", "Birth"], ordered=True)
+    study = lowtone.load_study(pandas.DataFrame({"id": list("abc"), "Visit": visits, "text": "I feel well."}))
+    assert [(one.visit, one.visit_name) for one in study.interviews] == [("2", "Birth"), ("1", "Pregnancy"), (None, "")]

@@ -21,6 +21,7 @@ from lowtone.readers.transcripts.dialogue import dialogue_turns
 from lowtone.readers.transcripts.formats import finish_turns
 from lowtone.readers.transcripts.table import SPEAKER, holds_several_interviews, table_turns
 from lowtone.study import Interview, Problem, Study, Turn
+from lowtone.study.study import column_key
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -90,6 +91,7 @@ def one_interview(given: InterviewLike, options: ReadOptions, name: str = "inter
 
 
 def _from_frames(manifest: "DataFrame", turns: "DataFrame | None", options: ReadOptions) -> Study:
+    manifest = _with_numbered_visits(manifest)
     table = frame_table(manifest, "The manifest's frame")
     text = table.find("text") if turns is None else None
     if text and table.find(*SPEAKER[:3]):
@@ -115,6 +117,15 @@ def _from_frames(manifest: "DataFrame", turns: "DataFrame | None", options: Read
     study = study_from_table(table, options, words)
     # With no folder of its own, transcripts that lowtone makes must not land in the working folder.
     return replace(study, problems=(*unread, *study.problems), folder=None)
+
+
+def _with_numbered_visits(manifest: "DataFrame") -> "DataFrame":
+    """Ordered categories bring their order with them."""
+    for heading, column in manifest.items():
+        if column_key(str(heading)) == "visit" and getattr(column.dtype, "ordered", False):
+            numbers = (column.cat.codes + 1).where(column.notna())
+            return manifest.assign(**{str(heading): numbers, "visit_name": manifest.get("visit_name", column)})
+    return manifest
 
 
 def _paths(given: Any) -> list[Path]:
