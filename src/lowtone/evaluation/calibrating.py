@@ -70,7 +70,7 @@ def calibrate(
     same_name = column_key(target) == column_key(fitted.target)
     new_scale = scales[target] or (fitted.card.scale if same_name else None)
     labels[target], handed = without_given_labels(study.interviews, labels[target], new_scale, fitted.card.covariates)
-    for problem in (*study.problems, *blanks[target], *handed):
+    for problem in dict.fromkeys((*study.problems, *blanks[target], *handed)):
         log.warning(f"{problem.severity}: {problem}")
     labelled = [i for i in with_fingerprints(study.interviews) if i.id in labels[target] and i.split != "test"]
     scored = _held_out_scores(model, fitted, sorted(labelled, key=lambda interview: interview.id))
