@@ -59,3 +59,13 @@ def test_a_removal_that_was_cut_off_is_finished_at_the_next_start(project, monke
         removal.remove_person(project, study, "P03")
     removal.finish_removal(project, study)
     assert (holders(project, "Street3x"), study.recipe().removing) == ([], "")
+
+
+def test_the_plan_lists_every_copy_that_goes_and_paperwork_goes_too(project):
+    unused = ["P01_baseline_mother.txt", "P01_notes.txt"]
+    study = trial_study(project, people=3, more=dict.fromkeys([*unused, "P02_notes.txt"], "Notes on Street1x."))
+    before = {*study.copies.rglob("*")}
+    plan = removal.plan_removal(project, study, "P01")
+    removal.remove_person(project, study, "P01")
+    assert before - {*study.copies.rglob("*")} == {*plan.copies} > {study.source() / name for name in unused}
+    assert holders(project, "Street1x") == ["files/Trial/interviews/P02_notes.txt"]

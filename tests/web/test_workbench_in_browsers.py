@@ -371,3 +371,19 @@ def test_the_end_of_work_does_not_cancel_the_way_to_another_page(tab, bench):
         tab.evaluate("addEventListener('click', (event) => event.preventDefault())")  # as if the next page were slow
         press(tab, "Overview", "link")
     expect(tab.locator("#finished")).to_be_visible()
+
+
+def test_visits_that_the_files_name_otherwise_are_matched_in_the_page(tab, bench):
+    study = bench.project.new_study("Unmatched")
+    for path in write_trial(study.copies, 2)[0].iterdir():
+        path.rename(path.with_stem(path.stem.replace("baseline", "v1").replace("week8", "v2")))
+    (study.copies / "sheets").mkdir()
+    (study.copies / "scores.csv").rename(study.copies / "sheets" / "scores.csv")
+    visit(tab, f"{bench.root}/studies/Unmatched/files")
+    follow(tab, "Read the files", "button")
+    expect(tab.locator("#unused")).to_contain_text("P02_v2.csv")
+    assert accessibility_faults(tab) == []
+    tab.get_by_label("“visit 1”").select_option("baseline")
+    tab.get_by_label("“visit 2”").select_option("week 8")
+    follow(tab, "Match these visits", "button")
+    settled(tab, "5 files matched to 4 interviews")

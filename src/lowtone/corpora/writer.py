@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from lowtone.corpora.delivery import RECORD, Delivery
-from lowtone.errors import UsageError
+from lowtone.errors import InputError, UsageError
 from lowtone.readers import load_study
 from lowtone.readers.studies.receipts import MADE_TRANSCRIPTS, forget_orphans
 from lowtone.readers.transcripts import transcript_csv
@@ -34,6 +34,15 @@ class Offer:
 
     rows: tuple[str, ...]  # by name
     files: Mapping[str, str]  # each with the person whose it seems to be, or ""
+    papers: Mapping[str, str]  # notes, chats and the like that are somebody's, each with that person
+    visits: tuple[str, ...]  # the sheet's
+    unknown_visits: tuple[str, ...]  # in the names of files that found no row
+
+
+class NothingMatched(InputError):
+    def __init__(self, message: str, offer: Offer, problems: Sequence[Problem]) -> None:
+        super().__init__(message)
+        self.offer, self.problems = offer, list(problems)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from lowtone.storage import atomic_file, digest
 _UNSAFE = re.compile(r"[\x00-\x1f\\:]")
 _MOST_SHEETS_TRIED = 12
 _LARGEST_SHEET_TRIED = 2_000_000
+_OWNED = ("files", "papers")  # in an `Offer`
 _being_copied: set[Path] = set()
 
 
@@ -209,21 +210,35 @@ def possible_sheets(study: ProjectStudy) -> list[Path]:
 
 def sheet_columns(path: Path) -> list[str]:
     with suppress(InputError, OSError):
-        return read_table(path, expect=HEADER_HINTS).columns
+        return read_table(path, expect=HEADER_HINTS, visits_on_sheets=True).columns
     return []
 
 
-def forget_files(study: ProjectStudy, owners: Mapping[str, str], people: Collection[str]) -> dict[str, str]:
-    """Delete the project's copies of these people's files, those that went unused too. Returns the others' files."""
-    gone, root = set(map(speaker_key, people)), study.copies / "interviews"
-    others = {name: person for name, person in owners.items() if speaker_key(person) not in gone}
-    shared = {folder for name in others for folder in (root / name).parents}
-    for path in (root / name for name in owners if name not in others and not study.recipe().folder):
-        # A folder that holds nobody else goes whole, with its chats and single tracks.
-        own = [place for place in (path, *path.parents) if root in place.parents and place not in shared]
-        with suppress(NotADirectoryError):  # it lies in an archive that holds others too
-            delete(own[-1])
-    return others
+def files_of(study: ProjectStudy, offer: Mapping[str, Any], people: Collection[str]) -> list[Path]:
+    """All that an import found of these people, used or not.
+
+    A folder or archive that holds nobody else is theirs as a whole. One that holds others too is not listed.
+    """
+    gone, root = set(map(speaker_key, people)), study.source()
+    owners = {root / name: speaker_key(who) for kind in _OWNED for name, who in offer.get(kind, {}).items()}
+    shared = {folder for path, who in owners.items() if who not in gone for folder in path.parents}
+    own = {
+        [place for place in (path, *path.parents) if root in place.parents and place not in shared][-1]
+        for path, who in owners.items()
+        if who in gone
+    }
+    return sorted(filter(os.path.lexists, own))
+
+
+def forget_files(study: ProjectStudy, offer: Mapping[str, Any], people: Collection[str]) -> dict[str, Any]:
+    """Delete the project's copies of these people's files. Returns the offer without them."""
+    for path in () if study.recipe().folder else files_of(study, offer, people):
+        delete(path)
+    gone = set(map(speaker_key, people))
+    return {
+        **offer,
+        **{kind: {n: who for n, who in offer.get(kind, {}).items() if speaker_key(who) not in gone} for kind in _OWNED},
+    }
 
 
 def _files(folder: Path) -> list[Path]:
@@ -233,6 +248,6 @@ def _files(folder: Path) -> list[Path]:
 def _is_sheet(path: Path) -> bool:
     with suppress(InputError, OSError):
         if path.stat().st_size <= _LARGEST_SHEET_TRIED and not path.is_symlink():
-            table = read_table(path, expect=(*HEADER_HINTS, *HEADINGS))
+            table = read_table(path, expect=(*HEADER_HINTS, *HEADINGS), visits_on_sheets=True)
             return not table.find(*TEXT, "speaker")
     return False

@@ -26,9 +26,13 @@ class Matching:
 
     def __init__(self, study: ProjectStudy) -> None:
         record, offer = study.import_record(), study.store.note("offer", {})
-        assigned = study.recipe().options.assigned
+        options = study.recipe().options
+        assigned = options.assigned
+        self.visits: list[str] = offer.get("visits", [])
+        # The files' own names for visits, each with the sheet's where the user has given it.
+        self.same_visits = dict.fromkeys(offer.get("unknown_visits", ()), "") | dict(options.same_visits)
         self.notes: list[str] = record.get("read", [])
-        problems = PROBLEMS.validate_python(record.get("problems", []))
+        problems = PROBLEMS.validate_python(record.get("problems") or study.store.note("unmatched", []))
         # Rows that still lack a file are the likely ones.
         lacking = {problem.id for problem in problems}
         self.rows: list[str] = sorted(offer.get("rows", []), key=lambda row: row not in lacking)

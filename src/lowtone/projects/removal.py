@@ -6,10 +6,11 @@ from pathlib import Path
 
 from lowtone.corpora.delivery import RECORD
 from lowtone.corpora.writer import RECORD_VERSION
-from lowtone.projects.arrivals import forget_files
+from lowtone.projects.arrivals import files_of, forget_files
 from lowtone.projects.models import learned_from
 from lowtone.projects.project import Project
 from lowtone.projects.study import Missing, ProjectStudy, delete
+from lowtone.readers.files import list_files
 from lowtone.readers.studies.corrections import CORRECTIONS, correction_path, discard_correction
 from lowtone.readers.studies.manifest import MANIFEST_HEADINGS, find_table
 from lowtone.readers.studies.receipts import MADE_TRANSCRIPTS, read_receipt, receipt_path
@@ -39,7 +40,9 @@ def plan_removal(project: Project, study: ProjectStudy, person: str) -> Removal:
         raise Missing("This study has no such person.")
     shared = {path.resolve() for one in everyone if one.subject != person for path in one.files}
     corrections = {correction_path(study.folder, one.id) for one in theirs}
-    files = sorted({path.resolve() for one in theirs for path in one.files} - shared - corrections)
+    found = files_of(study, study.store.note("offer", {}), [person])
+    brought = {path for place in found for path in (list_files(place) if place.is_dir() else [place])}
+    files = sorted({path.resolve() for path in brought.union(*(one.files for one in theirs))} - shared - corrections)
     copies = [path for path in files if path.is_relative_to(study.folder) or path.is_relative_to(study.copies)]
     prints = {print_ for one in theirs for print_ in one.fingerprints}
     others = [
@@ -67,9 +70,9 @@ def remove_person(project: Project, study: ProjectStudy, person: str) -> None:
     for path in plan.copies:
         delete(path)
     offer = study.store.note("offer", {"rows": [], "files": {}})
-    files = forget_files(study, offer["files"], [person])
-    _drop_from_record(study, ids, {*offer["files"]} - {*files})
-    study.store.write_notes(offer={**offer, "files": files}, reports=None, problems=None, ids=None)
+    left = forget_files(study, offer, [person])
+    _drop_from_record(study, ids, {*offer["files"]} - {*left["files"]})
+    study.store.write_notes(offer=left, unmatched=None, reports=None, problems=None, ids=None)
     # The store goes last, since a removal that was cut off learns from it what is still to go.
     study.store.keep_only([record.interview.id for record in study.store.records() if record.interview.id not in ids])
     study.save(replace(recipe, removing=""))

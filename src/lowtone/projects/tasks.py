@@ -7,6 +7,7 @@ from typing import Any
 
 import lowtone
 from lowtone.corpora import import_folder
+from lowtone.corpora.writer import NothingMatched
 from lowtone.errors import InputError
 from lowtone.projects import reading, reports
 from lowtone.projects.activity import Activity
@@ -16,6 +17,7 @@ from lowtone.projects.matching import follow_new_ids
 from lowtone.projects.project import Project
 from lowtone.projects.sound import prepare
 from lowtone.projects.standing import Standing
+from lowtone.projects.store import PROBLEMS
 from lowtone.projects.study import ProjectStudy, delete
 from lowtone.projects.wording import in_page_words
 from lowtone.readers.files import list_files
@@ -78,12 +80,18 @@ def bring(work: Work) -> None:
     sheet = project.allowed(recipe.sheet) if recipe.sheet else None
     options = replace(recipe.options, without=list(recipe.removed))
     marks = file_marks(study)  # before the import, which may miss what arrives meanwhile
-    imported = import_folder(root, sheet, study.folder, options, overwrite=True)
+    try:
+        imported = import_folder(root, sheet, study.folder, options, overwrite=True)
+    except NothingMatched as refusal:
+        if study.manifest:
+            raise
+        problems = PROBLEMS.dump_python(refusal.problems, mode="json")
+        study.store.write_notes(offer=asdict(refusal.offer), unmatched=problems)
+        raise InputError("No file has found its row. Under Matches, see why, and say what belongs where.") from None
     follow_new_ids(study)
     assert imported.offer
-    offer = asdict(imported.offer)
-    offer["files"] = forget_files(study, offer["files"], recipe.removed)
-    study.store.write_notes(offer=offer, files_read=list(marks.values()))
+    offer = forget_files(study, asdict(imported.offer), recipe.removed)
+    study.store.write_notes(offer=offer, unmatched=None, files_read=list(marks.values()))
 
 
 def update(work: Work, model: str | None = None, seen: str = "") -> None:

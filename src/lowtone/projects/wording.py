@@ -16,7 +16,8 @@ _SPEAKERS = "Open the transcript, and say who the participant is."
 # By a problem's kind or, failing that, by the option or command that the library's own remedy names.
 REMEDIES = {
     **dict.fromkeys(("--id", "--subject", "--visit"), _MATCHING + "say which column of the sheet is which."),
-    **dict.fromkeys(("--days", "--same-visit", "--only", "--ignore"), _MATCHING + "say where each file belongs."),
+    **dict.fromkeys(("--days", "--only", "--ignore"), _MATCHING + "say where each file belongs."),
+    "--same-visit": _MATCHING + "say which visit is which, or where each file belongs.",
     "--join": _MATCHING + "choose the right file, or say that they are parts of one interview.",
     "--items-from": _MATCHING + "say which number the lowest answer has.",
     "--scores": "Add the sheet under Files.",

@@ -54,13 +54,17 @@ class Problem:
         return f"{self.id}: {self.message}" if self.id else self.message
 
 
-def raise_errors(problems: Iterable[Problem]) -> None:
-    """Stop with every error at once, so that one round of fixes is enough."""
-    problems = list(problems)
+def error_lines(problems: Iterable[Problem]) -> list[str]:
     errors = [str(problem) for problem in problems if problem.severity == "error"]
     if len(errors) > MAX_ERRORS_SHOWN:
         errors[MAX_ERRORS_SHOWN:] = [f"... and {len(errors) - MAX_ERRORS_SHOWN} more; `lowtone check` lists them."]
-    if errors:
+    return errors
+
+
+def raise_errors(problems: Iterable[Problem]) -> None:
+    """Stop with every error at once, so that one round of fixes is enough."""
+    problems = list(problems)
+    if errors := error_lines(problems):
         review = tuple(passage for problem in problems for passage in problem.review or ())
         errors += [f"It has passages about suicide or self-harm to read ({len(review)})."] if review else []
         refusal = InputError("\n".join(errors))

@@ -22,7 +22,7 @@ from lowtone.corpora.folder.sheet import Sheet
 from lowtone.corpora.folder.sources import Source
 from lowtone.corpora.folder.vocabulary import NOT_THE_INTERVIEW, PERSON, is_among, is_harmless
 from lowtone.readers.names.tokens import Token, loose, runs, spelling, tokenise
-from lowtone.readers.names.visit_words import SERIAL_DIGITS, Mark, Marks, find_marks, unit_of
+from lowtone.readers.names.visit_words import SERIAL_DIGITS, Mark, Marks, find_marks, unit_of, visit_name
 from lowtone.readers.roles.names import role_of_name
 
 EVERY_WORD = "*"  # in --ignore
@@ -146,8 +146,8 @@ class Accounts:
     def _read(self, placed: Placed, row: SheetRow) -> _Name:
         claim = self._claims[placed.source]
         tokens = claim.rest
-        renamed = (name for name, label in self._options.same_visits.items() if loose(label) == loose(row.visit))
-        own = {*self._phrases(row), *map(loose, renamed), *self._asked}
+        renamed = {loose(name) for name, label in self._options.same_visits.items() if loose(label) == loose(row.visit)}
+        own = {*self._phrases(row), *renamed, *self._asked}
         written = {span: spelling(tokens[slice(*span)], zeros=False) for span in runs(tokens, 2 * _LONGEST_CELL)}
         explained = {place for span, text in written.items() if text in own for place in range(*span)}
         explained |= {place for place, token in enumerate(tokens) if token.kind == "date"} | _times_of_day(tokens)
@@ -187,7 +187,8 @@ class Accounts:
         serials = tuple(number for number in digits if len(number) >= SERIAL_DIGITS)
         foreign += [number for number in serials if loose(number) in self._ids]
         short = tuple(number for number in digits if number not in serials)
-        others = tuple(mark for mark in marks if mark not in placed.agreed)
+        agreed = placed.marks if loose(visit_name(placed.marks)) in renamed else placed.agreed
+        others = tuple(mark for mark in marks if mark not in agreed)
         own_words = [word for word, above in words.items() if not above]
         in_capitals = len(words) == len(own_words) == 1 and own_words[0].upper() in placed.source.name
         initials = own_words[0] if in_capitals and 2 <= len(own_words[0]) <= 3 and own_words[0].isascii() else ""

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from lowtone.corpora.folder.identify import Claims
+from lowtone.corpora.folder.identify import Claims, identify
 from lowtone.corpora.folder.matching import Placed
 from lowtone.corpora.folder.options import FolderOptions
 from lowtone.corpora.folder.rows import SheetRow
 from lowtone.corpora.folder.sheet import Sheet
 from lowtone.corpora.folder.sources import Source, bare_name
 from lowtone.corpora.writer import Offer
+from lowtone.readers.files import natural_key
+from lowtone.readers.names.visit_words import visit_name
 from lowtone.readers.options import speaker_key
 
 
@@ -20,7 +22,8 @@ class ByHand:
         self._without = set(map(speaker_key, options.without))
         self.rows = [row for row in sheet.rows if not self._is_out(_person(row))]
         named = {row.name: row for row in sheet.rows}
-        people = {row.id: _person(row) for row in sheet.rows}
+        people = self._people = {row.id: _person(row) for row in sheet.rows}
+        self._visits = tuple(sheet.visits)
         self._owners = {source: people.get(claims[source].id, "") if source in claims else "" for source in sources}
         self._owners |= {one.source: _person(one.row) for one in placed if one.row}
         self.files: dict[SheetRow, list[Source]] = defaultdict(list)
@@ -43,8 +46,16 @@ class ByHand:
             if one.source not in self.settled
         ]
 
-    def offer(self) -> Offer:
-        return Offer(tuple(row.name for row in self.rows), {source.name: who for source, who in self._owners.items()})
+    def offer(self, placed: Iterable[Placed], passed_over: Sequence[Source]) -> Offer:
+        papers, _ = identify(passed_over, self._people)
+        unknown = {visit_name(one.marks) for one in self.still_open(placed) if one.unsure and one.marks}
+        return Offer(
+            tuple(row.name for row in self.rows),
+            {source.name: who for source, who in self._owners.items()},
+            {source.name: self._people[claim.id] for source, claim in papers.items()},
+            self._visits,
+            tuple(sorted(unknown, key=natural_key)) if self._visits else (),
+        )
 
     def _is_out(self, person: str) -> bool:
         return speaker_key(person) in self._without

@@ -18,10 +18,12 @@ from lowtone.corpora.folder.rows import SheetRow
 from lowtone.corpora.folder.sheet import Sheet, read_sheet
 from lowtone.corpora.folder.sources import Source, find_sources, is_interview_file
 from lowtone.corpora.folder.unsheeted import claims_from_names, sheet_from_names
-from lowtone.corpora.writer import Imported, Match, importing, write_study
+from lowtone.corpora.folder.visit_order import in_order_of_dates, tell_order
+from lowtone.corpora.writer import Imported, Match, NothingMatched, importing, write_study
 from lowtone.errors import InputError, UsageError
 from lowtone.readers.tables.table import Table, read_table
 from lowtone.study import Interview, raise_errors
+from lowtone.study.problem import error_lines
 
 _EXAMPLES = 5
 
@@ -49,7 +51,7 @@ def import_folder(
 
     with importing(Path(root), Path(out), wanted, encoding=options.encoding, overwrite=overwrite) as delivery:
         delivery.sources += [table.path] if table else []
-        sources = find_sources(delivery, table.path if table else None, options.ignore)
+        sources, passed_over = find_sources(delivery, table.path if table else None, options.ignore)
         if not sources:
             raise_errors(delivery.problems)
             raise InputError(f"{root} holds no recording or transcript{' that fits --only' if options.only else ''}.")
@@ -59,6 +61,7 @@ def import_folder(
             unclaimed = [source for source in sources if source not in claims and source not in doubts]
             claims.update(claims_by_speaker(unclaimed, found.ids, options.encoding))
             sheet = read_sheet(delivery, table, found, options)
+            sheet = in_order_of_dates(sheet, {row: row.day for row in sheet.rows})
             claims = without_versions(claims, sheet_has_stages=bool(sheet.visits or stages_of_labels(sheet)))
             placed = list(Matcher(sheet, claims, options).place_all())
         else:
@@ -66,6 +69,9 @@ def import_folder(
             claims = without_versions(claims, sheet_has_stages=False)
             sheet, placed = sheet_from_names(claims)
             delivery.read.insert(0, "With no sheet, people and visits are read from the files' names.")
+        days = {one.row: one.source.day for one in placed if one.row and one.source.day}
+        days |= {row: row.day for row in sheet.rows if row.day}
+        tell_order(delivery, sheet := in_order_of_dates(sheet, days), days)
         told = ByHand(sheet, sources, claims, placed, options)
         for source in (source for source in sources if source not in claims and source not in told.settled):
             if source in doubts:
@@ -76,15 +82,15 @@ def import_folder(
         for row in (row for row in told.rows if row not in by_row and row not in told.files):
             delivery.warn(row.name, f"Row {row.number} of the sheet has no recording or transcript.")
         interviews, transcripts, matches = _interviews(delivery, sheet, by_row, told, claims, options)
+        offer = told.offer(placed, passed_over)
         if not interviews:
-            raise_errors(delivery.problems)
-            if claims or not table:
-                raise InputError("\n".join(["No file matches a row.", *map(str, delivery.problems[:_EXAMPLES])]))
-            raise InputError(_why_none_match(found, sources))
+            why = "\n".join(["No file matches a row.", *map(str, delivery.problems[:_EXAMPLES])])
+            why = why if claims or not table else _why_none_match(found, sources)
+            raise NothingMatched("\n".join(error_lines(delivery.problems)) or why, offer, delivery.problems)
         warn_of_repeat_visits(delivery, interviews)
         problems, read = tuple(dict.fromkeys(delivery.problems)), tuple(delivery.read)
         imported = Imported(
-            Path(out), tuple(interviews), problems, read, usual_target(interviews), None, tuple(matches), told.offer()
+            Path(out), tuple(interviews), problems, read, usual_target(interviews), None, tuple(matches), offer
         )
         write_study(delivery, imported, transcripts)
     return imported
@@ -97,7 +103,7 @@ def _read_scores(scores: str | Path | None, options: FolderOptions) -> Table | N
             raise UsageError("With no sheet, only --only, --ignore and --join apply. Name the sheet with --scores.")
         return None
     hints = [name for name in (options.id, options.subject) if name] or HEADER_HINTS
-    table = read_table(Path(scores), encoding=options.encoding, expect=hints)
+    table = read_table(Path(scores), encoding=options.encoding, expect=hints, visits_on_sheets=True)
     if not table.rows:
         raise InputError(f"{table.path} has headings and no rows. Add a row for each interview.")
     return table

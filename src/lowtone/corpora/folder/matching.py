@@ -13,7 +13,7 @@ from lowtone.corpora.folder.sources import Source
 from lowtone.corpora.folder.vocabulary import REVISIONS
 from lowtone.errors import UsageError
 from lowtone.readers.names.tokens import Token, loose, outermost, runs, spelling, tokenise
-from lowtone.readers.names.visit_words import Mark, Marks, find_marks, needs_its_words, visit_marks
+from lowtone.readers.names.visit_words import Mark, Marks, find_marks, needs_its_words, visit_marks, visit_name
 from lowtone.study import find_scale
 
 IN_ORDER = "order of visits"
@@ -111,8 +111,9 @@ class Matcher:
     def _without_visit(self, source: Source, rows: list[SheetRow], *, names_one: bool) -> Placed:
         visits, marks = list(self.sheet.visits), self.marks[source]
         if names_one and (self.sheet.repeats_ids or marks in self.named_in_files):
-            written = " ".join(map(str, marks))
-            doubt = f"'{written}' is none of the sheet's visits ({', '.join(visits)})"
+            written = visit_name(marks)
+            unlike = "is counted otherwise than" if written in visits else "is none of"
+            doubt = f"'{written}' {unlike} the sheet's visits ({', '.join(visits)})"
             remedy = f"If it is one of them, say which: --same-visit '{written}=VISIT'"
         elif (
             marks in self.named_in_files
@@ -259,6 +260,8 @@ class VisitNames:
     def meant(self, tokens: Sequence[Token], marks: Marks) -> set[str] | None:
         """The labels that fit a file's name; None if it names no visit."""
         written = {span: spelling(tokens[slice(*span)], zeros=False) for span in runs(tokens, _LONGEST_LABEL)}
+        if label := self.same.get(spelling(tokenise(visit_name(marks)), zeros=False)):  # as the messages call it
+            return {label}
         for index in (self.same, self.spelled):
             spans = [span for span, text in written.items() if text in index]
             if whole := {index[written[span]] for span in outermost(spans)}:

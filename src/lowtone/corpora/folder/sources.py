@@ -55,23 +55,23 @@ def bare_name(name: str) -> str:
     return _ZOOM_VIEW.sub("", name) if _ZOOM_CLOUD.search(name) else name
 
 
-def find_sources(delivery: Delivery, sheet: Path | None, ignore: Sequence[str]) -> list[Source]:
-    """The words in `ignore` are taken out of the names."""
+def find_sources(delivery: Delivery, sheet: Path | None, ignore: Sequence[str]) -> tuple[list[Source], list[Source]]:
+    """Those that may be interviews, and those that are passed over. The words in `ignore` leave the names."""
     ignored = set(map(loose, ignore))
-    sources, paperwork, by_products = [], [], 0
+    sources, paperwork, by_products = [], [], []
     for path in (path for path in delivery.files if not (sheet and path.samefile(sheet))):
         source = _source(path, delivery.name(path), ignored)
         if _BY_PRODUCT.search(source.name):
-            by_products += 1
+            by_products.append(source)
         elif not source.is_media and _PAPERWORK & {token.text for token in tokenise(path.stem)} - ignored:
-            paperwork.append(source.name)
+            paperwork.append(source)
         else:
             sources.append(source)
     if by_products:
-        delivery.read.append(f"Passed over as Zoom's chats and single speakers' tracks: {by_products} files")
+        delivery.read.append(f"Passed over as Zoom's chats and single speakers' tracks: {len(by_products)} files")
     if paperwork:
-        delivery.read.append(f"Passed over as paperwork: {first_few(paperwork)}")
-    return _dated(sources)
+        delivery.read.append(f"Passed over as paperwork: {first_few([source.name for source in paperwork])}")
+    return _dated(sources), [*paperwork, *by_products]
 
 
 def _source(path: Path, name: str, ignored: set[str]) -> Source:

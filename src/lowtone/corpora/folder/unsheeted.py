@@ -14,7 +14,7 @@ from lowtone.corpora.folder.sources import Source, bare_name
 from lowtone.corpora.folder.vocabulary import NOT_THE_INTERVIEW, PERSON, RECORDERS, is_among, is_harmless
 from lowtone.readers.files import natural_key
 from lowtone.readers.names.tokens import Token, loose, spelling
-from lowtone.readers.names.visit_words import SERIAL_DIGITS, Marks, find_marks, in_order, unmarked
+from lowtone.readers.names.visit_words import SERIAL_DIGITS, Marks, find_marks, in_order, unmarked, visit_name
 from lowtone.readers.roles.names import role_of_name
 
 Span = tuple[int, int]
@@ -68,7 +68,7 @@ def sheet_from_names(claims: Claims) -> tuple[Sheet, list[Placed]]:
     placed = []
     for source, claim in claims.items():
         day = source.day or (next(iter(days[claim.id])) if len(days[claim.id]) == 1 else None)
-        label = str(day or "") if dated else " ".join(map(str, marks[source]))
+        label = str(day or "") if dated else visit_name(marks[source])
         visits |= {label: marks[source]} if marks[source] else {}
         row = rows.setdefault((claim.id, label), SheetRow(0, claim.id, claim.id if names_people else "", label))
         placed.append(Placed(source, row, "name", marks=marks[source], agreed=marks[source]))

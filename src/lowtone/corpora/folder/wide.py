@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from lowtone.readers.names.tokens import tokenise
-from lowtone.readers.names.visit_words import find_marks
+from lowtone.readers.names.visit_words import find_marks, visit_name
 from lowtone.readers.tables.questionnaires import find_forms
 from lowtone.readers.tables.table import Table
 from lowtone.study.labels import HIGHEST_ITEM
@@ -51,7 +51,7 @@ def _marked(heading: str) -> tuple[str, str] | None:
         if found := list(re.finditer(words, stem, re.IGNORECASE)):
             stem = f"{stem[: found[-1].start()].rstrip(' _-.([:')} {stem[found[-1].end() :].lstrip(' _-.)]:')}"
     stem = re.sub(r"(?i)[\W_]*\barm[\W_]*\d+", "", stem).strip()
-    return stem.replace(" ", "_") if " " not in heading and stem else stem or "score", " ".join(map(str, marks))
+    return stem.replace(" ", "_") if " " not in heading and stem else stem or "score", visit_name(marks)
 
 
 def _numbered(table: Table, columns: list[str]) -> dict[str, tuple[str, str]]:

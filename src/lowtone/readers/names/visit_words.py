@@ -44,6 +44,8 @@ _NAMES = _spellings(
 )
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _BEFORE_TIMES = ("screening", "intake", "baseline", "pre")
+_COMPARABLE: tuple[tuple[Family, ...], ...] = (("count",), ("time", "name"), ("time",))
+_OWN_CLOCKS = {"before", "prior", "pre", "gestation", "gestational", "pregnancy", "pregnant", "antenatal", "prenatal"}
 SERIAL_DIGITS = 5  # and more: a time stamp, or a meeting's or a recorder's number
 _YOUNGEST_ADULT = 18
 
@@ -112,6 +114,10 @@ def visit_marks(tokens: Sequence[Token]) -> Marks:
     return tuple(dict.fromkeys(found))
 
 
+def visit_name(marks: Sequence[Mark]) -> str:
+    return " ".join(map(str, marks))
+
+
 def label_marks(label: str, heading: str) -> Marks:
     """A cell's bare number takes its unit from the heading: 4 under `week`."""
     marks = () if needs_its_words(label) and not find_marks(tokenise(label)) else visit_marks(tokenise(label))
@@ -121,13 +127,31 @@ def label_marks(label: str, heading: str) -> Marks:
     return marks
 
 
+def named_order(visits: dict[str, Marks]) -> list[str] | None:
+    """By their numbers or usual names, where these say it of all."""
+    for families in _COMPARABLE:
+        if len(ordered := _sorted_by(families, visits)) == len(visits):
+            return ordered
+    return None
+
+
 def in_order(visits: dict[str, Marks]) -> list[str]:
-    """By their numbers or usual names where these say it; else as the sheet has them."""
-    for families in (("count",), ("time", "name"), ("time",)):
-        orders = {label: [m.order for m in marks if m.family in families] for label, marks in visits.items()}
-        if all(len(order) == 1 for order in orders.values()):
-            return sorted(visits, key=lambda label: orders[label])
-    return list(visits)
+    """As the sheet has them, but those that their names put in order change places among themselves."""
+    ordered = named_order(visits) or max((_sorted_by(families, visits) for families in _COMPARABLE), key=len)
+    moved, movers = set(ordered), iter(ordered)
+    return [next(movers) if label in moved else label for label in visits]
+
+
+def has_own_clock(label: str) -> bool:
+    """`32 weeks gestation` and `2 weeks before` count from another day than `week 6` does."""
+    tokens = tokenise(label)
+    return any(token.text in _OWN_CLOCKS for token in tokens) and any(m.family == "time" for m in find_marks(tokens))
+
+
+def _sorted_by(families: tuple[Family, ...], visits: dict[str, Marks]) -> list[str]:
+    orders = {label: [mark.order for mark in marks if mark.family in families] for label, marks in visits.items()}
+    known = [label for label in orders if len(orders[label]) == 1 and ("count" in families or not has_own_clock(label))]
+    return sorted(known, key=orders.__getitem__)
 
 
 def needs_its_words(label: str) -> bool:

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 
 from lowtone.errors import InputError
 from lowtone.readers.names.tokens import spelling, tokenise
-from lowtone.readers.names.visit_words import Mark, find_marks, unmarked, visit_marks
+from lowtone.readers.names.visit_words import Mark, find_marks, has_own_clock, unmarked, visit_marks
 from lowtone.readers.tables.cells import parse_number, with_decimal_point
 from lowtone.readers.text import quoted
 
@@ -138,6 +138,8 @@ def _named_visits(cells: Sequence[str]) -> list[str] | None:
 
 def _visit_mark(name: str) -> Mark | None:
     """Any word may count visits, as in `round 2`."""
+    if has_own_clock(name[:200]):
+        return None
     marks = visit_marks(tokenise(name[:200]))
     if timed := [mark for mark in marks if mark.family == "time"]:
         marks = tuple(timed)  # `6 month follow-up`

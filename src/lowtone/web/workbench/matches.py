@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from lowtone.errors import InputError
 from lowtone.projects.arrivals import sheet_columns
 from lowtone.projects.matching import Matching, assign
-from lowtone.web.workbench.frame import STUDY, Field, Paged, TheDesk, go
+from lowtone.web.workbench.frame import STUDY, Field, Fields, Paged, TheDesk, go
 
 router = APIRouter(prefix=f"{STUDY}/matches")
 
@@ -25,6 +25,15 @@ def place_file(desk: TheDesk, file: Field, action: Field, row: Field = "") -> Re
     if action == "assign" and not row.strip():
         raise InputError("Type or choose the interview that this file belongs to.")
     assign(desk.study, file, {"assign": row.strip(), "leave": ""}.get(action))
+    desk.start_import()
+    return go("")
+
+
+@router.post("/visits")
+def name_visits(desk: TheDesk, in_files: Fields, in_sheet: Fields) -> Response:
+    recipe = desk.study.recipe()
+    same = {name: visit for name, visit in zip(in_files, in_sheet, strict=False) if visit}
+    desk.study.save(replace(recipe, options=replace(recipe.options, same_visits=same)))
     desk.start_import()
     return go("")
 
