@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from lowtone.errors import InputError
 from lowtone.progress import progress
-from lowtone.readers.audio.held import remembered
+from lowtone.readers.audio.held import identity
 from lowtone.readers.audio.stream import hold, stream_audio
 from lowtone.speech.activity import FRAME, RATE, Samples, reblock, spans_of, stream_probabilities
+from lowtone.storage.memory import remembered
 from lowtone.study.spans import Span
 
 Cells = NDArray[np.intp]  # numbers of cells, rising
@@ -65,7 +66,7 @@ class FileSource:
 
 def listen_to(paths: Sequence[Path], channel: int | None) -> Track:
     """Within `one_pass`, every step that asks gets the same track."""
-    return remembered(paths, ("track", channel), lambda: listen(FileSource(paths, channel)))
+    return remembered(("track", channel, *map(identity, paths)), lambda: listen(FileSource(paths, channel)))
 
 
 def listen(source: Source) -> Track:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lowtone.features.symptoms.findings import Findings
 from lowtone.features.text.sentences import Sentence, by_interview, in_batches, split_sentences
-from lowtone.readers.audio.held import remembered
+from lowtone.storage.memory import remembered
 from lowtone.study import Interview, Turn
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ class Reading(NamedTuple):
 
 
 def read_interviews(reader: "SymptomReader", interviews: Sequence[Interview], language: str) -> list[Reading]:
-    known: dict[tuple[Turn, ...], Reading] = remembered((), ("readings", reader.name, language), dict)
+    known: dict[tuple[Turn, ...], Reading] = remembered(("readings", reader.name, language), dict)
     for some in in_batches([interview for interview in interviews if interview.turns not in known]):
         sentences = [split_sentences(interview, language) for interview in some]
         findings = reader.read_sentences([sentence for own in sentences for sentence in own])

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
 
-from lowtone.readers.audio.held import remembered
+from lowtone.storage.memory import remembered
 from lowtone.study import Interview
 
 _CHARACTERS_READ = 1500
@@ -49,7 +49,7 @@ def _chances(text: str) -> dict[str, float]:
     def identify() -> dict[str, float]:
         return {code: chance for code, chance in start_identifier().result().rank(text) if chance > _RULED_OUT}
 
-    return remembered((), ("language", text), identify)
+    return remembered(("language", text), identify)
 
 
 @lru_cache(maxsize=1)

@@ -22,9 +22,9 @@ from lowtone.models.additive.storing import restore_blend, store_blend
 from lowtone.models.conformal import Widening, scarcity
 from lowtone.models.estimator import Bag, Estimator, Fit, Parts, S, Task, person_numbers, shared_weights
 from lowtone.models.held_out import FoldIndex, deal
-from lowtone.readers.audio.held import remembered
 from lowtone.results.assessment import Measure
 from lowtone.storage import digest
+from lowtone.storage.memory import remembered
 from lowtone.storage.state import State
 from lowtone.study import Interview, Modality
 from lowtone.study.spans import timed_rows
@@ -210,7 +210,7 @@ class AdditiveEstimator(Estimator[S]):
 
         content = tuple((i.subject, i.turns, i.audio, i.channel) for i in interviews)
         extractor.store(recipe := State({}))
-        found = remembered((), (extractor.modality, digest(extractor.encoders, recipe.facts), content), read)
+        found = remembered((extractor.modality, digest(extractor.encoders, recipe.facts), content), read)
         return found._replace(extractor=copy(found.extractor))
 
     def _pool(self, extractor: Extractor, summaries: dict[int, Summary], people: Array) -> Pooled | None:

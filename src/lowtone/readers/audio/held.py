@@ -7,18 +7,17 @@ the system removes it even if the process is killed. Sound that finds no room is
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from lowtone.readers.audio.decoders import Samples
-
-T = TypeVar("T")
+from lowtone.storage.memory import remembering
 
 RATE = 16_000  # of all held sound, which takes 230 MB an hour
 MOST_BYTES, _MOST_OF_FREE_SPACE = 4 * 10**9, 0.25
@@ -34,7 +33,6 @@ class Shelf:
 
     def __init__(self, stack: ExitStack) -> None:
         self.recordings: dict[Hashable, Held] = {}
-        self.results: dict[Hashable, Any] = {}
         self.full = False
         self._stack, self._lock = stack, threading.Lock()
         self._file: IO[bytes] | None = None
@@ -80,13 +78,13 @@ _shelves: ContextVar[tuple[Shelf, ...]] = ContextVar("shelves", default=())
 
 @contextmanager
 def one_pass(*, own_room: bool = False) -> Iterator[None]:
-    """Inside this block, a recording is decoded once, and its speech is found once.
+    """Inside this block, a recording is decoded once, and what is `remembered` is computed once.
 
     A block inside another is part of it. With `own_room`, it also holds, until its own end, what the outer one has no
     room for: a large study's recordings are then decoded once for each stage.
     """
     outer = _shelves.get()
-    with ExitStack() as stack:
+    with remembering(), ExitStack() as stack:
         if own_room or not outer:
             stack.callback(_shelves.reset, _shelves.set((*outer, Shelf(stack))))
         yield
@@ -103,16 +101,6 @@ def shelf_with_room() -> Shelf | None:
 def find_held(path: Path, channel: int | None) -> Held | None:
     found = (shelf.recordings.get(identity(path)) for shelf in _shelves.get())
     return next((held for held in found if held and channel in held.pieces), None)
-
-
-def remembered(paths: Sequence[Path], what: Hashable, compute: Callable[[], T]) -> T:
-    """`what` of these files is computed once in the pass. It should be small."""
-    if not in_one_pass():
-        return compute()
-    results, key = _shelves.get()[0].results, (what, *map(identity, paths))
-    if key not in results:
-        results[key] = compute()
-    return results[key]
 
 
 def identity(path: Path) -> Hashable:
