@@ -28,7 +28,7 @@ def as_interview(row: SheetRow, sheet: Sheet, audio: Sequence[Path]) -> Intervie
     }
     name, visit = bare_name(row.id), row.visit
     if visit and sheet.repeats_ids:
-        name += "_" + re.sub(r"[^\w.-]+", "", visit)
+        name += "_" + re.sub(r"[^\w.-]+", "", visit.replace("\u2212", "-"))
     visit_name = ""
     if visit and not sheet.dated and not all(label.isdecimal() for label in sheet.visits):
         visit_name, visit = visit, str(list(sheet.visits).index(visit) + 1)

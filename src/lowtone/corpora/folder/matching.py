@@ -10,10 +10,18 @@ from lowtone.corpora.folder.options import FolderOptions
 from lowtone.corpora.folder.rows import SheetRow
 from lowtone.corpora.folder.sheet import Sheet
 from lowtone.corpora.folder.sources import Source
-from lowtone.corpora.folder.vocabulary import REVISIONS
+from lowtone.corpora.folder.vocabulary import REVISIONS, is_harmless
 from lowtone.errors import UsageError
 from lowtone.readers.names.tokens import Token, loose, outermost, runs, spelling, tokenise
-from lowtone.readers.names.visit_words import Mark, Marks, find_marks, needs_its_words, visit_marks, visit_name
+from lowtone.readers.names.visit_words import (
+    Mark,
+    Marks,
+    find_marks,
+    needs_its_words,
+    unmarked,
+    visit_marks,
+    visit_name,
+)
 from lowtone.study import find_scale
 
 IN_ORDER = "order of visits"
@@ -252,7 +260,9 @@ class VisitNames:
 
     def __init__(self, visits: dict[str, Marks], in_files: Iterable[Marks], same: dict[str, str]) -> None:
         self.visits = visits
-        self.spelled = {spelling(tokenise(label), zeros=False): label for label in visits if needs_its_words(label)}
+        self.spelled = {
+            spelling(tokenise(label), zeros=False): label for label in visits if _is_told_by_spelling(label)
+        }
         self.same = {spelling(tokenise(name), zeros=False): label for name, label in same.items()}
         self.otherwise = {same[ANY]} if ANY in same else None
         self.in_sheet, self.in_files = _numbers(visits.values()), _numbers(in_files)
@@ -266,7 +276,10 @@ class VisitNames:
             spans = [span for span, text in written.items() if text in index]
             if whole := {index[written[span]] for span in outermost(spans)}:
                 return whole
-        return {label for label, own in self.visits.items() if self.agree(marks, own)} if marks else self.otherwise
+        if not marks:
+            return self.otherwise
+        agreed = (label for label, own in self.visits.items() if self.agree(marks, own))
+        return {label for label in agreed if not _is_other_phase(tokens, label)}
 
     def agree(self, in_file: Marks, in_sheet: Marks) -> bool:
         pairs = [(one, other) for one in in_file for other in in_sheet if self._comparable(one, other)]
@@ -288,6 +301,26 @@ class VisitNames:
         if in_file.unit and in_sheet.unit and in_file.family != in_sheet.family:
             return False
         return min(ours) == min(theirs) and (ours <= theirs or theirs <= ours)
+
+
+def _is_told_by_spelling(label: str) -> bool:
+    """`Pre-screening` and `Baseline 2` say more than any one mark does."""
+    return needs_its_words(label) or (
+        bool(marks := find_marks(tokens := tokenise(label))) and marks[0][3:] != (0, len(tokens))
+    )
+
+
+def _is_other_phase(in_file: Sequence[Token], label: str) -> bool:
+    """`12 weeks postpartum` is not `12 weeks gestation`: each has a word beside its number that the other lacks."""
+    tokens = tokenise(label)
+    own, theirs = ({token.text for token in each} for each in (tokens, in_file))
+    if all(
+        tokens[place].text in theirs or is_harmless(tokens[place]) for place in unmarked(tokens, find_marks(tokens))
+    ):
+        return False
+    numbered = [mark for mark in find_marks(in_file) if mark.is_visit and mark.family != "name"]
+    beside = (in_file[at] for mark in numbered for at in (mark.start - 1, mark.end) if 0 <= at < len(in_file))
+    return any(token.kind == "word" and token.text not in own and not is_harmless(token) for token in beside)
 
 
 def _equal(one: Mark, other: Mark) -> bool:

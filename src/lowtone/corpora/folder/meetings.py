@@ -86,7 +86,7 @@ def _require_one_occasion(sources: Sequence[Source], claims: Claims, join: bool)
     days = [source.day for source in sources if source.day and source.is_media] or [s.day for s in sources if s.day]
     named = {marks for source in sources if (marks := visit_marks(claims[source].rest)) and marks[0].unit}
     visits = {(mark.unit if mark.family != "name" else "", mark.order) for marks in named for mark in marks}
-    differ = len(visits) > len({unit for unit, _ in visits})
+    differ = len(named) > 1 and len(visits) > len({unit for unit, _ in visits})
     if not join and (differ or len(set(days)) > 1):
         raise InputError(
             f"It has one row in the sheet and files of several visits: {first_few([s.name for s in sources])}. "

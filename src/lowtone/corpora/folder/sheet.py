@@ -15,7 +15,8 @@ from lowtone.corpora.folder.totals import matching, with_totals
 from lowtone.corpora.folder.wide import visit_layouts
 from lowtone.errors import UsageError
 from lowtone.readers.names.tokens import loose
-from lowtone.readers.names.visit_words import Marks, in_order, label_marks, visit_marks
+from lowtone.readers.names.visit_sequence import in_order
+from lowtone.readers.names.visit_words import Marks, label_marks, visit_marks
 from lowtone.readers.tables.questionnaires import find_forms
 from lowtone.readers.tables.surveys import abandoned, is_preview
 from lowtone.readers.tables.table import Table

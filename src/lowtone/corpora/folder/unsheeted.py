@@ -14,7 +14,8 @@ from lowtone.corpora.folder.sources import Source, bare_name
 from lowtone.corpora.folder.vocabulary import NOT_THE_INTERVIEW, PERSON, RECORDERS, is_among, is_harmless
 from lowtone.readers.files import natural_key
 from lowtone.readers.names.tokens import Token, loose, spelling
-from lowtone.readers.names.visit_words import SERIAL_DIGITS, Marks, find_marks, in_order, unmarked, visit_name
+from lowtone.readers.names.visit_sequence import in_order
+from lowtone.readers.names.visit_words import SERIAL_DIGITS, Marks, find_marks, unmarked, visit_name
 from lowtone.readers.roles.names import role_of_name
 
 Span = tuple[int, int]
@@ -72,7 +73,7 @@ def sheet_from_names(claims: Claims) -> tuple[Sheet, list[Placed]]:
         visits |= {label: marks[source]} if marks[source] else {}
         row = rows.setdefault((claim.id, label), SheetRow(0, claim.id, claim.id if names_people else "", label))
         placed.append(Placed(source, row, "name", marks=marks[source], agreed=marks[source]))
-    order = in_order({label: visits[label] for label in sorted(visits, key=natural_key)})
+    order = in_order(sorted(visits, key=natural_key))
     rank = {label: place for place, label in enumerate(order)}
     ordered = sorted(rows.values(), key=lambda row: (natural_key(row.id), rank.get(row.visit, -1), row.visit))
     return Sheet(ordered, {label: visits[label] for label in order}, dated), placed

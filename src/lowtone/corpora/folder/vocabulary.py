@@ -34,7 +34,7 @@ anonymized anon deidentified de identified pseudonymised pseudonymized redacted 
 transcribed denoised normalised normalized mono stereo hz khz export exported output download upload closed saved
 anonymisiert kopie copie copia teams webex skype meet otter ai whisper whisperx noscribe
 atrain file folder data dataset study trial project research clinical visit session ses rec call no nr number code
-with of the and for from on at by mit von avec con""")
+minus with of the and for from on at by mit von avec con""")
 
 # Somebody else, or an occasion that is not the study's. Only the user can say that such a file is the interview.
 NOT_THE_INTERVIEW = _words("""mother mum mom father dad parent child son daughter sister brother sibling twin wife

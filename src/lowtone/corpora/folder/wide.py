@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from lowtone.readers.names.tokens import tokenise
+from lowtone.readers.names.tokens import MINUS, tokenise
 from lowtone.readers.names.visit_words import find_marks, visit_name
 from lowtone.readers.tables.questionnaires import find_forms
 from lowtone.readers.tables.table import Table
@@ -47,7 +47,9 @@ def _marked(heading: str) -> tuple[str, str] | None:
         return None
     stem = heading
     for mark in marks:
-        words = r"[\W_]*".join(re.escape(token.text) for token in tokens[mark.start : mark.end])
+        words = r"[\W_]*".join(re.escape(token.text) for token in tokens[mark.start : mark.end]).replace(
+            MINUS, f"(?:{MINUS})?"
+        )
         if found := list(re.finditer(words, stem, re.IGNORECASE)):
             stem = f"{stem[: found[-1].start()].rstrip(' _-.([:')} {stem[found[-1].end() :].lstrip(' _-.)]:')}"
     stem = re.sub(r"(?i)[\W_]*\barm[\W_]*\d+", "", stem).strip()

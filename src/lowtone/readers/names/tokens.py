@@ -26,6 +26,9 @@ _TOKEN = re.compile(
     rf"(?P<date>(?:{_YEAR_FIRST}|(?P<written>{_YEAR_LAST}){_NO_MONTH_AND_DAY}|(?P<worded>{_IN_WORDS})){_TIME}(?!\d))"
     r"|(?P<number>[0-9]+(?:\.[0-9]+)*)|(?P<word>[^\W0-9_]+)"
 )
+# In `Day -7`, but not in `week-4` or `P01 - 2`.
+_SIGN = re.compile(r"(?:^|(?<=[^\W\d_][ _]))[-\u2013]|\u2212")
+MINUS = "minus"
 
 
 class Token(NamedTuple):
@@ -50,9 +53,11 @@ def tokenise(name: str) -> tuple[Token, ...]:
 
 
 def _tokens(name: str) -> Iterator[Token]:
-    last_end, depth = -1, 0
+    last_end, depth, signs = -1, 0, {sign.end() for sign in _SIGN.finditer(name)}
     for match in _TOKEN.finditer(name):
         depth += name.count("/", max(last_end, 0), match.start())
+        if match["number"] and match.start() in signs:
+            yield Token(MINUS, "word", False, "", depth)
         text, glued, last_end = match[0], match.start() == last_end, match.end()
         if match["date"]:
             yield Token(text.casefold(), "date", False, _day(match), depth)

@@ -1,9 +1,10 @@
 """The words that say which visit or which part a name stands for: `v2`, `week 4`, `baseline`, `part 1`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from lowtone.readers.names.tokens import Token, tokenise
+from lowtone.readers.names.tokens import MINUS, Token, tokenise
 
 Family = Literal["count", "time", "name", "part", "other", "running"]
 
@@ -44,8 +45,6 @@ _NAMES = _spellings(
 )
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _BEFORE_TIMES = ("screening", "intake", "baseline", "pre")
-_COMPARABLE: tuple[tuple[Family, ...], ...] = (("count",), ("time", "name"), ("time",))
-_OWN_CLOCKS = {"before", "prior", "pre", "gestation", "gestational", "pregnancy", "pregnant", "antenatal", "prenatal"}
 SERIAL_DIGITS = 5  # and more: a time stamp, or a meeting's or a recorder's number
 _YOUNGEST_ADULT = 18
 
@@ -122,36 +121,9 @@ def label_marks(label: str, heading: str) -> Marks:
     """A cell's bare number takes its unit from the heading: 4 under `week`."""
     marks = () if needs_its_words(label) and not find_marks(tokenise(label)) else visit_marks(tokenise(label))
     unit = next(filter(None, (unit_of(token.text) for token in tokenise(heading))), None)
-    if unit and label.isdecimal() and marks:
-        return (Mark(*unit, marks[0].number),)
+    if unit and re.fullmatch(r"-?[0-9]{1,3}", label):
+        return (Mark(*unit, int(label)),)
     return marks
-
-
-def named_order(visits: dict[str, Marks]) -> list[str] | None:
-    """By their numbers or usual names, where these say it of all."""
-    for families in _COMPARABLE:
-        if len(ordered := _sorted_by(families, visits)) == len(visits):
-            return ordered
-    return None
-
-
-def in_order(visits: dict[str, Marks]) -> list[str]:
-    """As the sheet has them, but those that their names put in order change places among themselves."""
-    ordered = named_order(visits) or max((_sorted_by(families, visits) for families in _COMPARABLE), key=len)
-    moved, movers = set(ordered), iter(ordered)
-    return [next(movers) if label in moved else label for label in visits]
-
-
-def has_own_clock(label: str) -> bool:
-    """`32 weeks gestation` and `2 weeks before` count from another day than `week 6` does."""
-    tokens = tokenise(label)
-    return any(token.text in _OWN_CLOCKS for token in tokens) and any(m.family == "time" for m in find_marks(tokens))
-
-
-def _sorted_by(families: tuple[Family, ...], visits: dict[str, Marks]) -> list[str]:
-    orders = {label: [mark.order for mark in marks if mark.family in families] for label, marks in visits.items()}
-    known = [label for label in orders if len(orders[label]) == 1 and ("count" in families or not has_own_clock(label))]
-    return sorted(known, key=orders.__getitem__)
 
 
 def needs_its_words(label: str) -> bool:
@@ -181,6 +153,10 @@ def _marks_at(tokens: Sequence[Token], place: int) -> Iterator[Mark]:
         is_age = word == "m" and (number or 0) >= _YOUNGEST_ADULT  # M34 is more likely a man than a month
         if (unit := unit_of(word)) and number is not None and (len(word) > 1 or tokens[end].glued) and not is_age:
             yield Mark(*unit, number, place, end + 1)
+        if unit and _is_minus(tokens, end) and (below := _number(tokens, end + 1)) is not None:
+            yield Mark(*unit, -below, place, end + 2)
+    if _is_minus(tokens, place) and (mark := _time_from(tokens, place + 1)):
+        yield mark._replace(number=-(mark.number or 0), start=place)
     if mark := _time_from(tokens, place):
         yield mark
 
@@ -196,6 +172,10 @@ def _time_from(tokens: Sequence[Token], place: int) -> Mark | None:
     if word.text in _UNITS["time"] and (len(word.text) > 1 or (word.glued and number < _YOUNGEST_ADULT)):
         return Mark("time", _UNITS["time"][word.text], number, place, place + 2)
     return None
+
+
+def _is_minus(tokens: Sequence[Token], place: int) -> bool:
+    return place < len(tokens) and tokens[place].text == MINUS
 
 
 def _number(tokens: Sequence[Token], place: int) -> int | None:

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 
 from lowtone.errors import InputError
 from lowtone.readers.names.tokens import spelling, tokenise
-from lowtone.readers.names.visit_words import Mark, find_marks, has_own_clock, unmarked, visit_marks
+from lowtone.readers.names.visit_sequence import comes_before
+from lowtone.readers.names.visit_words import Mark, find_marks, unmarked, visit_marks
 from lowtone.readers.tables.cells import parse_number, with_decimal_point
 from lowtone.readers.text import quoted
 
@@ -30,7 +32,7 @@ _MOST_BARE_VISITS = 8  # `site1_01` to `site1_40` are a site's people
 def read_visits(cells: Sequence[str]) -> list[str | None]:
     """A column of visits as numbers or ISO dates, which sort in time."""
     written = list(dict.fromkeys(cell for cell in cells if cell))
-    for reading in (_numbers, _dates, _named_visits):
+    for reading in (_numbers, _dates, _told_by_names):
         if visits := reading(written):
             by_cell = dict(zip(written, visits, strict=True))
             return [by_cell.get(cell) for cell in cells]
@@ -117,6 +119,14 @@ def _date(cell: str, *layouts: str) -> str | None:
     return None
 
 
+def _told_by_names(cells: Sequence[str]) -> list[str] | None:
+    """`maintenance week 4` has a number, which does not say that it precedes `acute week 6`."""
+    if not (visits := _named_visits(cells)):
+        return None
+    steps = pairwise(sorted(zip(map(float, visits), (_ARM.sub("", cell) for cell in cells), strict=True)))
+    return visits if all(n == later or comes_before(a, b) for (n, a), (later, b) in steps) else None
+
+
 def _named_visits(cells: Sequence[str]) -> list[str] | None:
     """`V1` and `week 4` by their numbers, or in days if the units differ, with a baseline as 0; else by rank."""
     marks = [mark for cell in cells if (mark := _visit_mark(_ARM.sub("", cell)))]
@@ -138,8 +148,6 @@ def _named_visits(cells: Sequence[str]) -> list[str] | None:
 
 def _visit_mark(name: str) -> Mark | None:
     """Any word may count visits, as in `round 2`."""
-    if has_own_clock(name[:200]):
-        return None
     marks = visit_marks(tokenise(name[:200]))
     if timed := [mark for mark in marks if mark.family == "time"]:
         marks = tuple(timed)  # `6 month follow-up`
