@@ -218,3 +218,79 @@ def test_many_questions_are_a_dialogue_however_long_the_answers(typed):
 @pytest.mark.parametrize("place", [0, 3, len(TURNS)])
 def test_someone_who_speaks_once_is_never_the_participant(typed, place):
     assert typed([*TURNS[:place], "Ann Vale: He is often tired, I think.", *TURNS[place:]], "\n") == SAID
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize("place", [4, len(TURNS)])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "NB Client seems hopeless.",
+        "N.B. I could not make out much of this,\nand she seems hopeless.",
+        "NB sounds hopeless",
+        "#hopelessness #sleep",
+        "#low-mood",
+        "Her husband (from the kitchen): She never eats.",
+        "Rob's older sister: I never see him eat.",
+        "Female voice: Time for your tablets.",
+        "Man in the corridor: Is this room free?",
+    ],
+)
+def test_a_line_of_someone_elses_is_named_and_not_scored(write, line, place, gap):
+    path = write("a.txt", gap.join([*TURNS[:place], line, *TURNS[place:]]))
+    assert scored(path) == SAID
+    assert any(line[:20] in problem.message for problem in load_inputs([path]).problems)
+
+
+@pytest.mark.parametrize("note", ["NB Seems low.", "#sleep"])
+def test_an_answer_goes_on_after_a_note(typed, note):
+    assert typed([*TURNS[:4], note, "I like that.", *TURNS[4:]]) == SAID.replace("up. ", "up. I like that. ")
+    assert typed([*TURNS[:-1], note, TURNS[-1]]) == SAID
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "NB people like me sleep well.",
+        "My husband: He snores.",
+        "Her husband: now there is a sleeper.",
+        "The doctor said: Keep it up.",
+        "The voice: You are no good.",
+        "The answer: No coffee.",
+        "#1 is the quiet, I think.",
+        "(and I mean every night)",
+        "I have help (mum: 80, dad: 85) and pills (A: 10 mg) (PS: I like them).",
+    ],
+)
+def test_words_that_only_resemble_someone_elses(typed, more):
+    assert more in typed([*TURNS[:4], more, *TURNS[4:]])
+
+
+def test_hashtags_inside_an_answer_stay_and_are_pointed_out(write, messages):
+    path = write("a.txt", "\n".join(TURNS) + " #blessed [coded #joy]")
+    assert scored(path) == f"{SAID} #blessed"
+    assert "1 hashtag(s)" in messages(load_inputs([path]), "warning")
+
+
+@pytest.mark.parametrize("names", [("Interviewer", "Participant"), ("Mia Holt", "Rob Vale"), ("Researcher", "Ian")])
+@pytest.mark.parametrize("short", ["I", "Int", "IV", "Interviewer", "Q", "Mother"])
+def test_an_interjection_under_a_short_name(typed, names, short):
+    rows = (f"{names[n % 2]}: {text}" for n, (_, text) in enumerate(ROWS))
+    assert typed(row.replace("through. ", f"through. ({short}: Oh (laughs) how sad.) ") for row in rows) == SAID
+
+
+@pytest.mark.parametrize(("name", "short"), [("Participant", "P"), ("Rob Vale", "RV"), ("Rob Vale", "Rob")])
+def test_the_participant_interjects_too(typed, name, short):
+    turns = (turn.replace("Participant", name).replace("nights.", f"nights. ({short}: Gladly.)") for turn in TURNS)
+    assert typed(turns) == SAID.replace("I sleep", "Gladly. I sleep")
+
+
+def test_an_interviewer_who_only_interjects(typed):
+    assert typed(f"Participant: {answer} (I: How sad.)" for answer in ANSWERS) == SAID
+
+
+@pytest.mark.parametrize(
+    "key", [("bold text", "plain text"), ("in italics", "Normal font."), ("bold", "the respondent")]
+)
+def test_a_key_to_the_labels(typed, key):
+    assert typed(["Key", f"Interviewer: {key[0]}", f"Participant: {key[1]}", "(.) short pause", *TURNS]) == SAID

@@ -2,6 +2,8 @@
 
 import re
 
+from lowtone.readers.roles.names import is_companion
+
 _WHOSE = r"(?:[\w'’/-]{1,20} ){0,3}"
 _NOTES = (
     rf"{_WHOSE}(?:notes?|fieldnotes|comments?|observations?|impressions?|reflections?|memos?|summary|remarks?|"
@@ -63,12 +65,27 @@ _STAGE_DIRECTION = re.compile(
     r".{0,100} (?:has been|was|is) (?:removed|omitted|redacted)(?: here| for \w+)?\.?$|"
     r"(?:the |a )?(?:(?:tele)?phone|doorbell|alarm) (?:rings|ringing)|knock (?:on|at)|"
     r"(?:\w+ ){1,3}(?:enters|leaves) the room|(?:long|short|brief) (?:pause|silence|break)\b|"
-    r"(?:tape|side|disc|track) \w{1,3} (?:ends|begins|starts)|(?:the )?(?:recorder|connection) )",
+    r"(?:tape|side|disc|track) \w{1,3} (?:ends|begins|starts)|(?:the )?(?:recorder|connection) |(?-i:N\.?B)\b)",
     re.IGNORECASE,
 )
 _NAMES_A_ROLE = re.compile(r"\bthe (?:participant|interviewee|respondent)\b", re.IGNORECASE)
 _CHATTY = re.compile(r"\b(?:though|really|actually|anyway|like|u[mh]+|erm?)\b|n['’]t\b", re.IGNORECASE)
 _DESCRIBES_PERSON = re.compile(r"\b(?:(?:fe)?male|(?:wo)?man|aged?|years?.old|diagnos\w+)\b", re.IGNORECASE)
+_NOTA_BENE = re.compile(r"[*_]{0,2}N\.?B\.?[,;!]? (\S)")
+HASHTAG = re.compile(r"(?<!\S)#[^\W\d][\w/-]+")
+# `Her husband (from the kitchen)`, `Female voice` or `Man in the corridor`. A participant may well hear "the voice".
+_BYSTANDER = re.compile(
+    r"(?!the voice)(?:(?:her|his|their|the|an?|another|other|second|third|young|(?:old|young)er|(?:fe)?male|"
+    r"unknown|unidentified|\w+['’]s) ){0,3}(\w+)(?: (?:in|from|at|on) the \w+| in background)?(?: ?\([^()]*\))?",
+    re.IGNORECASE,
+)
+_PEOPLE = {"voice", "speaker", "man", "woman", "child", "boy", "girl", "visitor", "neighbour", "neighbor", "nurse"}
+_KEY_ENTRY = re.compile(
+    r"(?:(?:shown|typed|written) )?(?:in )?(?:(?:bold|italics?)(?: ?(?:text|type|font|face|print))?|"
+    r"(?:plain|normal|regular|standard|roman|(?:non|not)[- ]bold|black|blue|red|green) (?:text|type|font|print))\.?|"
+    r"(?:the )?(?:interviewer|interviewee|participant|respondent)",
+    re.IGNORECASE,
+)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
     rf"(?:[a-z]{{3,6}}day,? )?(?:\d\d?[a-z]{{0,2}} {_MONTH}|{_MONTH} \d\d?[a-z]{{0,2}}|\d\d?[/.]\d\d?(?=[/.]))"
@@ -102,7 +119,8 @@ def ends_interview(text: str) -> bool:
 def is_marked_heading(text: str) -> bool:
     """By its number or its decoration. A whole line in brackets is a remark of the same kind."""
     is_numbered = _NUMBERED_HEADING.match(text.lstrip("*_")) and len(text.split()) <= 2 * _LONGEST_HEADING
-    return bool(is_numbered or (len(text) < 500 and _DECORATED.fullmatch(text)))
+    goes_on = re.match(r"\((?:and|but|or|because) ", text) and is_personal(text)  # `(and I mean it)`
+    return bool(is_numbered or (len(text) < 500 and _DECORATED.fullmatch(text) and not goes_on))
 
 
 def looks_like_heading(text: str) -> bool:
@@ -129,6 +147,28 @@ def is_stage_direction(text: str) -> bool:
     if len(text) > 300 or _CHATTY.search(text):
         return False
     return bool(_NAMES_A_ROLE.search(text) or (_STAGE_DIRECTION.match(text) and not is_personal(text)))
+
+
+def is_nota_bene(text: str) -> bool:
+    """`NB Client seems low.`, but not `NB people like me`."""
+    match = _NOTA_BENE.match(text)
+    return bool(match and (match[1].isupper() or not is_personal(text)))
+
+
+def is_hashtags(text: str) -> bool:
+    """`#hopelessness #sleep`, and nothing else."""
+    return text.startswith("#") and not HASHTAG.sub("", text).strip(" \t,;")
+
+
+def is_bystander(label: str) -> bool:
+    """Someone whom the typist describes, for want of a name."""
+    match = _BYSTANDER.fullmatch(label)
+    return bool(match and label[0].isupper() and (is_companion(match[1]) or match[1].lower() in _PEOPLE))
+
+
+def is_key_entry(text: str) -> bool:
+    """What a key says of a speaker's label: `plain text`, or `the interviewer`."""
+    return bool(_KEY_ENTRY.fullmatch(text))
 
 
 def describes_person(text: str) -> bool:

@@ -46,7 +46,7 @@ def _speech(rows: Sequence[Sequence[str]]) -> tuple[list[str], list[str]]:
     prose = [place for place, cells in enumerate(columns) if _is_prose(cells)]
 
     def speakers_in(names: Callable[[list[str]], list[str]]) -> int | None:
-        changes = {place: _changes_of_speaker(names(columns[place])) for place in prose}
+        changes = {place: changes_of_speaker(names(columns[place])) for place in prose}
         return max((place for place in prose if changes[place] >= len(rows) / 4), key=changes.__getitem__, default=None)
 
     names = speakers_in(list)
@@ -63,7 +63,7 @@ def _speech(rows: Sequence[Sequence[str]]) -> tuple[list[str], list[str]]:
     return texts, [cell for place in beside for cell in columns[place]]
 
 
-def _changes_of_speaker(cells: Sequence[str]) -> int:
+def changes_of_speaker(cells: Sequence[str]) -> int:
     """How often a few names take turns in them; 0 where they are mostly something else."""
     names = list(map(undecorated, cells))
     counts = Counter(names)

@@ -53,13 +53,19 @@ def dialogue_turns(
         notify(
             "repair", f"{path}: {len(left_out)} line(s) are left out as headings or notes. {remedy}{shown(left_out)}"
         )
+    texts = [join_lines(words) for _, words in said]
+    # In a written answer, they are the participant's own.
+    if tags := [tag for text in texts if "#" in text for tag in asides.HASHTAG.findall(clean_text(text))]:
+        remedy = "If they are a coder's, put them in square brackets."
+        notify("warning", f"{path}: {len(tags)} hashtag(s) inside turns count as words. {remedy}{shown(tags)}")
     times = read_times(stamp for line, _ in said for stamp in (line.start, line.end))
     # A typist's mark every few minutes does not tell when each person speaks.
     is_timed = sum(bool(line.start) for line, _ in said) >= _FEWEST_TIMED * len(said)
     if not is_timed or min(times.values(), default=0) > _LATEST_START:
         times = {}
     return [
-        Turn(line.label or "", join_lines(words), times.get(line.start), times.get(line.end)) for line, words in said
+        Turn(line.label or "", text, times.get(line.start), times.get(line.end))
+        for (line, _), text in zip(said, texts, strict=True)
     ]
 
 

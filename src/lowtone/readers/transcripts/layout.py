@@ -68,7 +68,7 @@ def _without_details(lines: list[TypedLine]) -> list[TypedLine]:
     def is_detail(line: TypedLine) -> bool:
         if line.start:
             return is_stranger(line) and not asides.ends_sentence(line.words)
-        return is_stranger(line) or _is_value(line.words)
+        return is_stranger(line) or _is_value(line.words) or asides.is_key_entry(line.words)
 
     def as_words(line: TypedLine) -> TypedLine:
         return replace(line, label=None, words=line.written) if line.label else line
@@ -149,6 +149,15 @@ class _Layout:
         self._rarely_goes_on = len(further) <= max(2, 0.25 * len(named))
         self._numbers = {int(line.words) for line in lines if not line.label and _PAGE_NUMBER.fullmatch(line.words)}
         self._opening_styles = {lines[index].style for index in named}
+        self._nota_bene: set[int] = set()
+        for index, line in enumerate(lines):
+            is_note = index - 1 in self._nota_bene if self._is_wrapped(index) else asides.is_nota_bene(line.words)
+            if is_note and not (line.label or line.start):
+                self._nota_bene.add(index)
+
+    def _is_wrapped(self, index: int) -> bool:
+        line, above = self._lines[index], self._lines[index - 1]
+        return self._wraps and index > 0 and not (line.after_blank or asides.ends_sentence(above.words))
 
     def _is_other_side(self, index: int) -> bool:
         """A question after an answer, or an answer after a question."""
@@ -176,7 +185,7 @@ class _Layout:
         """Of a line that has no name."""
         line, above = self._lines[index], self._lines[max(0, index - 1)]
         text = line.words
-        is_wrapped = self._wraps and index > 0 and not (line.after_blank or asides.ends_sentence(above.words))
+        is_wrapped = self._is_wrapped(index)
         if asides.ends_interview(text) and not (is_wrapped and text[0].islower()):
             return "notes"
         if line.start:
@@ -185,13 +194,17 @@ class _Layout:
             return "notes"
         if asides.is_marked_heading(text):
             return "remark" if text[0] in "([{" else "heading"
-        if self.is_named and self._is_running_head(text):
+        if self.is_named and (self._is_running_head(text) or index in self._nota_bene):
             return "remark"
         if is_wrapped and not (above.label and len(above.words) < _SHORT_LINE):
             return "speech"
         if not self.is_named:
             is_footer = index == len(self._lines) - 1 > 0 and asides.is_about_the_record(text)
             return "remark" if is_footer or (asides.is_date(text) and not asks(above.words)) else "speech"
+        if asides.is_hashtags(text):
+            return "remark"
+        if (label := split_label(text)) and asides.is_bystander(label.name) and not label.words[:1].islower():
+            return "unplaced"
         if line.style and line.style not in self._opening_styles:
             return "unplaced" if asks(text) or asides.is_personal(text) else "remark"
         if self._rarely_goes_on and asides.is_stage_direction(text):

@@ -1,17 +1,20 @@
-"""Word documents, as they read with tracked changes accepted and without what is struck through or hidden."""
+"""Word documents, as they read with tracked changes accepted and without the runs that nobody said."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from lowtone.readers.archives import open_office_file, parse_xml
 from lowtone.readers.limits import MAX_UNPACKED_BYTES
+from lowtone.readers.text import shown
 from lowtone.readers.transcripts.asides import looks_like_heading
+from lowtone.readers.transcripts.columns import changes_of_speaker
 from lowtone.readers.transcripts.dialogue import dialogue_turns
 from lowtone.readers.transcripts.labels import may_be_speaker, split_label
 from lowtone.readers.transcripts.notices import notify
+from lowtone.readers.transcripts.word_runs import UNREAD, is_on, tag_of, unsaid_runs, words_of
 from lowtone.study import Turn
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -20,21 +23,27 @@ _HEADING_STYLE = re.compile(r"(?i)heading|(?:sub)?title|.?berschrift|titre|t.?tu
 _BOLD, _ITALIC = "\x01", "\x02"
 _STYLES = {_BOLD: "Bold", _ITALIC: "Italic"}
 _UNMARKED = dict.fromkeys(map(ord, _STYLES))
-_WITHDRAWN = ("strike", "dstrike", "vanish")
-_UNREAD = {"del", "moveFrom", "pPr", "rPr", "drawing", "pict", "AlternateContent"}
 
 
 def read_word(path: Path, encoding: str | None) -> list[Turn]:
     with open_office_file(path, "Word") as archive:
-        # Word for the web numbers the main part.
-        name = "word/document2.xml" if "word/document2.xml" in archive.namelist() else "word/document.xml"
-        with archive.open(name) as file:
-            document = parse_xml(file.read(MAX_UNPACKED_BYTES), path)
-    if withdrawn := [run for run in document.iterfind(".//{*}r") if _is_withdrawn(run)]:
-        words = len("".join(piece for run in withdrawn for piece in _text(run)).split())
-        notify("repair", f"{path}: words that are struck through or hidden are left out: {words}.")
-        for run in withdrawn:
-            run[:] = [child for child in run if not child.tag.endswith("}t")]
+
+        def part(name: str) -> Element:
+            with archive.open(name) as file:
+                return parse_xml(file.read(MAX_UNPACKED_BYTES), path)
+
+        # Word for the web numbers its parts.
+        names = archive.namelist()
+        document = part("word/document2.xml" if "word/document2.xml" in names else "word/document.xml")
+        sheets = [part(name) for name in ("word/styles.xml", "word/styles2.xml") if name in names]
+    if unsaid := unsaid_runs(document, (style for sheet in sheets for style in sheet.iterfind("{*}style"))):
+        notify(
+            "repair",
+            f"{path}: text that is struck through, hidden, a form's prompt or a raised number is left out. "
+            f"If it was said, type it as plain text.{shown(words_of(run).strip() for run in unsaid)}",
+        )
+        for run in unsaid:
+            run[:] = [child for child in run if tag_of(child) != "t"]
     lines = "".join(_text(document)).split("\n")
     styles = {index: _STYLES[line[0]] for index, line in enumerate(lines) if line[:1] in _STYLES}
     return dialogue_turns([line.translate(_UNMARKED) for line in lines], path, styles=styles)
@@ -42,18 +51,41 @@ def read_word(path: Path, encoding: str | None) -> list[Turn]:
 
 def _text(element: Element) -> Iterator[str]:
     """A paragraph is a line, and so is a table's row, with tabs between its cells."""
-    tag = element.tag.rpartition("}")[2]
+    tag = tag_of(element)
     if tag == "t" or tag in _CHARACTERS:
         yield _CHARACTERS.get(tag, element.text or "")
-    elif tag == "tr":
-        cells = [re.sub(r"(?m)^# ", "", "".join(_text(cell))) for cell in element if cell.tag.endswith("}tc")]
-        yield _row(cells) + "\n"
+    elif tag == "tbl":
+        yield from (_row(cells) + "\n" for cells in _table(element))
     elif tag == "p":
         text = "".join(piece for child in element for piece in _text(child))
         yield f"# {text.strip()}\n" if _is_heading(element, text) else f"{_style(element)}{text}\n"
-    elif tag not in _UNREAD:
+    elif tag not in UNREAD:
         for child in element:
             yield from _text(child)
+
+
+def _table(table: Element) -> list[list[str]]:
+    """The text of its cells. A speaker's name that is merged over several rows stands in each of them."""
+    cells = [list(_within(row, "tc")) for row in _within(table, "tr")]
+    rows = [[re.sub(r"(?m)^# ", "", "".join(_text(cell))) for cell in row] for row in cells]
+    columns: dict[int, list[str]] = defaultdict(list)
+    for row in rows:
+        for place, text in enumerate(row):
+            columns[place] += filter(None, [text.translate(_UNMARKED).strip()])
+    changes = {place: changes_of_speaker(column) for place, column in columns.items()}
+    if any(changes.values()):
+        place = max(changes, key=changes.__getitem__)
+        for above, row, elements in zip(rows, rows[1:], cells[1:], strict=False):
+            merge = elements[place].find("{*}tcPr/{*}vMerge") if place < min(len(above), len(row)) else None
+            if merge is not None and "restart" not in merge.attrib.values() and not row[place].strip():
+                row[place] = above[place]
+    return rows
+
+
+def _within(element: Element, tag: str) -> Iterator[Element]:
+    """A table's rows or a row's cells, which a content control may wrap."""
+    for child in element:
+        yield from [child] if tag_of(child) == tag else _within(child, tag)
 
 
 def _row(cells: list[str]) -> str:
@@ -85,13 +117,9 @@ def _style(paragraph: Element) -> str:
     return ""
 
 
-def _is_withdrawn(run: Element) -> bool:
-    return bool((run.findtext("{*}t") or "").strip()) and any(_has_style(run, tag) for tag in _WITHDRAWN)
-
-
-def _has_style(run: Element, tag: str, name: str | None = None) -> bool:
+def _has_style(run: Element, tag: str, name: str) -> bool:
     if (mark := run.find(f"{{*}}rPr/{{*}}{tag}")) is not None:
-        return not {"0", "false", "off"} & {*mark.attrib.values()}
+        return is_on(mark)
     return any(name in named.attrib.values() for named in run.iterfind("{*}rPr/{*}rStyle"))
 
 
