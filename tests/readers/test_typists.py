@@ -266,6 +266,17 @@ def test_words_that_only_resemble_someone_elses(typed, more):
     assert more in typed([*TURNS[:4], more, *TURNS[4:]])
 
 
+@pytest.mark.parametrize("answer", ["I am glad to be", "I am glad..."])
+@pytest.mark.parametrize("more", ["#home #blessed", "NB people like me agree."])
+def test_a_line_that_finishes_a_written_answer(typed, answer, more):
+    assert typed([*TURNS, f"Participant: {answer}", more], "\n") == f"{SAID} {answer} {more}"
+
+
+def test_a_note_after_an_unfinished_sentence(typed):
+    lines = [*TURNS[:3], "Participant: I sleep through, and when I wake I am\nglad, so", "NB Seems low.", "#sleep"]
+    assert typed([*lines, *TURNS[4:]], "\n").count("glad, so No, never.") == 1
+
+
 def test_hashtags_inside_an_answer_stay_and_are_pointed_out(write, messages):
     path = write("a.txt", "\n".join(TURNS) + " #blessed [coded #joy]")
     assert scored(path) == f"{SAID} #blessed"

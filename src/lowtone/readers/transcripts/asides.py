@@ -149,10 +149,10 @@ def is_stage_direction(text: str) -> bool:
     return bool(_NAMES_A_ROLE.search(text) or (_STAGE_DIRECTION.match(text) and not is_personal(text)))
 
 
-def is_nota_bene(text: str) -> bool:
+def is_nota_bene(text: str, *, in_sentence: bool) -> bool:
     """`NB Client seems low.`, but not `NB people like me`."""
     match = _NOTA_BENE.match(text)
-    return bool(match and (match[1].isupper() or not is_personal(text)))
+    return bool(match and (match[1].isupper() or not (in_sentence or is_personal(text))))
 
 
 def is_hashtags(text: str) -> bool:

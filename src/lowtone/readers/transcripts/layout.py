@@ -149,11 +149,19 @@ class _Layout:
         self._rarely_goes_on = len(further) <= max(2, 0.25 * len(named))
         self._numbers = {int(line.words) for line in lines if not line.label and _PAGE_NUMBER.fullmatch(line.words)}
         self._opening_styles = {lines[index].style for index in named}
-        self._nota_bene: set[int] = set()
-        for index, line in enumerate(lines):
-            is_note = index - 1 in self._nota_bene if self._is_wrapped(index) else asides.is_nota_bene(line.words)
-            if is_note and not (line.label or line.start):
-                self._nota_bene.add(index)
+        self._remarks: set[int] = set()
+        for index in range(1, len(lines) if named else 0):
+            if not (lines[index].label or lines[index].start) and self._is_remark(index):
+                self._remarks.add(index)
+
+    def _is_remark(self, index: int) -> bool:
+        """A typist's `NB` with the lines that it runs on to, or a coder's hashtags."""
+        text, above = self._lines[index].words, self._lines[index - 1].words
+        if asides.is_hashtags(text):  # where they finish a written answer's sentence, they are its own
+            return index - 1 in self._remarks or (asides.ends_sentence(above) and not above.endswith(("..", "…")))
+        is_wrapped = self._is_wrapped(index)
+        runs_on = is_wrapped and (text[0].islower() or len(above) >= _SHORT_LINE) and not asides.is_hashtags(above)
+        return (runs_on and index - 1 in self._remarks) or asides.is_nota_bene(text, in_sentence=is_wrapped)
 
     def _is_wrapped(self, index: int) -> bool:
         line, above = self._lines[index], self._lines[index - 1]
@@ -194,15 +202,13 @@ class _Layout:
             return "notes"
         if asides.is_marked_heading(text):
             return "remark" if text[0] in "([{" else "heading"
-        if self.is_named and (self._is_running_head(text) or index in self._nota_bene):
+        if index in self._remarks or (self.is_named and self._is_running_head(text)):
             return "remark"
         if is_wrapped and not (above.label and len(above.words) < _SHORT_LINE):
             return "speech"
         if not self.is_named:
             is_footer = index == len(self._lines) - 1 > 0 and asides.is_about_the_record(text)
             return "remark" if is_footer or (asides.is_date(text) and not asks(above.words)) else "speech"
-        if asides.is_hashtags(text):
-            return "remark"
         if (label := split_label(text)) and asides.is_bystander(label.name) and not label.words[:1].islower():
             return "unplaced"
         if line.style and line.style not in self._opening_styles:
