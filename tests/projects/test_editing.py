@@ -58,6 +58,27 @@ def test_chosen_roles_settle_a_refusal_and_outrank_an_option(project):
     assert (interview.participant_rows, problems) == ([0, 2], [])
 
 
+@pytest.mark.parametrize(
+    ("last", "role"),
+    [
+        ("Unknown,,I want to kill myself.", None),
+        (",,I want to kill myself.", None),
+        ("Kim,,I am the one who cannot sleep.", None),
+        ("A,interviewer,And you?\nB's phone,,I am back.", None),
+        ("Kim,,May I ask one too?", "interviewer"),
+        ("Kim,interviewer,Thank you.", "interviewer"),
+    ],
+)
+def test_a_correction_gives_no_role_to_a_speaker_who_had_none(project, last, role):
+    talk = "A,interviewer,How do you sleep?\nB,participant,I sleep well on most nights.\n" * 3
+    study = trial_study(project, people=2, more={"P02_week8.csv": f"speaker,role,text\n{talk}{last}\n"})
+    for _ in range(2):
+        editing.choose_participant(study, study.record("P02_week8"), "B")
+        interview, problems = as_commands_read(study, "P02_week8")
+        assert (interview.participant_rows, interview.turns[-1].role) == ([1, 3, 5], role)
+        assert [p.severity for p in problems if p.kind == "roles"] == ["warning"] * (role is None)
+
+
 def test_roles_that_stop_a_training_on_recordings_can_be_settled(project, monkeypatch):
     from lowtone.speech import catalogue, transcription
 

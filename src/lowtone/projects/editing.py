@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from lowtone.errors import InputError
 from lowtone.projects.store import Record
 from lowtone.projects.study import ProjectStudy
-from lowtone.readers.options import DEFAULT_OPTIONS, ReadOptions
+from lowtone.readers.options import DEFAULT_OPTIONS, ReadOptions, speaker_key
+from lowtone.readers.roles.assignment import assign_roles
 from lowtone.readers.studies import corrections
 from lowtone.readers.studies.corrections import LEFT_OUT, correction_path
 from lowtone.readers.studies.receipts import read_receipt
@@ -42,6 +43,7 @@ class Draft:
     lines: list[Line]
     participants: list[str]  # one person may have several names; with none, it is undecided
     version: str  # of what it was opened from
+    interviewers: list[str] = field(default_factory=list)  # when it was opened
 
 
 def is_corrected(study: ProjectStudy, id_: str) -> bool:
@@ -73,8 +75,9 @@ def open_draft(study: ProjectStudy, record: Record) -> Draft:
         )
         for name, turn in zip(names, turns, strict=True)
     ]
-    participants = dict.fromkeys(name for name, turn in zip(names, turns, strict=True) if turn.role == "participant")
-    return Draft(lines, list(participants), version)
+    roles = {name: turn.role for name, turn in zip(names, turns, strict=True)}
+    participants, interviewers = ([name for name in roles if roles[name] == r] for r in ("participant", "interviewer"))
+    return Draft(lines, participants, version, interviewers)
 
 
 def save_draft(study: ProjectStudy, record: Record, draft: Draft) -> str:
@@ -91,7 +94,7 @@ def keep_correction(study: ProjectStudy, record: Record) -> None:
 
 def _write(study: ProjectStudy, record: Record, draft: Draft) -> str:
     id_ = record.interview.id
-    turns = [_turn(line, draft.participants) for line in draft.lines]
+    turns = _turns(draft)
     finish_turns(turns, "This transcript")  # what could not be read back is not saved
     with _saving:
         if draft.version != _version(study, record):
@@ -103,7 +106,7 @@ def _write(study: ProjectStudy, record: Record, draft: Draft) -> str:
 
 def turns_of(draft: Draft) -> list[Turn]:
     """One for each line, without annotations."""
-    return [replace(_turn(line, draft.participants), text=clean_text(line.text)) for line in draft.lines]
+    return [replace(turn, text=clean_text(turn.text)) for turn in _turns(draft)]
 
 
 def choose_participant(study: ProjectStudy, record: Record, speaker: str) -> None:
@@ -154,6 +157,16 @@ def _names(turns: Sequence[Turn]) -> list[str]:
         else f"{turn.speaker} {turn.role or 'unnamed'}".strip().capitalize()
         for turn in turns
     ]
+
+
+def _turns(draft: Draft) -> list[Turn]:
+    """The others get the roles that `--participant` gives them, so a relative or an unknown voice has none."""
+    turns = [_turn(line, draft.participants) for line in draft.lines]
+    if all(turn.role != "participant" for turn in turns):
+        return turns
+    chosen = set(map(speaker_key, draft.participants))
+    interviewers = tuple(name for name in draft.interviewers if speaker_key(name) not in chosen)
+    return list(assign_roles(turns, ReadOptions(tuple(draft.participants), interviewers)).turns)
 
 
 def _turn(line: Line, participants: Collection[str]) -> Turn:

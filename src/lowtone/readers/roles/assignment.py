@@ -45,7 +45,9 @@ class Roles(NamedTuple):
 
 
 def with_roles(interview: Interview, options: ReadOptions = DEFAULT_OPTIONS) -> tuple[Interview, list[Problem]]:
-    turns, inferred, refusal, unscored = assign_roles(interview.turns, options, participant=interview.participant)
+    turns, inferred, refusal, unscored = assign_roles(
+        interview.turns, options, participant=interview.participant, corrected=interview.uncorrected is not None
+    )
     place = f"{interview.source}: " if interview.source else ""
     problems = [Problem(interview.id, "warning", place + inferred, "roles-inferred")] if inferred else []
     problems += [Problem(interview.id, "warning", place + notice, "roles") for notice in unscored]
@@ -65,8 +67,13 @@ def with_inferred_participant(
     return replace(decided, participant=interview.participant), problems
 
 
-def assign_roles(turns: Sequence[Turn], options: ReadOptions = DEFAULT_OPTIONS, *, participant: str = "") -> Roles:
-    """From the user's word, the transcript's own roles, usual names, or who asks the questions, in that order."""
+def assign_roles(
+    turns: Sequence[Turn], options: ReadOptions = DEFAULT_OPTIONS, *, participant: str = "", corrected: bool = False
+) -> Roles:
+    """From the user's word, the transcript's own roles, usual names, or who asks the questions, in that order.
+
+    The roles of a `corrected` transcript are the user's word.
+    """
     speakers = list(dict.fromkeys(turn.speaker for turn in turns if turn.speaker))
     if not speakers and UNNAMED in map(speaker_key, (participant, *options.participants)):
         return _apply(turns, {"": "participant"}, keep=True)
@@ -86,7 +93,7 @@ def assign_roles(turns: Sequence[Turn], options: ReadOptions = DEFAULT_OPTIONS, 
         return _one_name(turns, speakers, is_participant=bool(known) or any(map(is_code, speakers)))
     if participant and "participant" not in known.values() and len(speakers) > 1:
         return _refuse(turns, speakers, "No speaker has the name that the participant column gives.")
-    return _complete(turns, speakers, known, told, sure=bool(told or stated), keep=keep)
+    return _complete(turns, speakers, known, stated if corrected else told, sure=bool(told or stated), keep=keep)
 
 
 def _one_name(turns: Sequence[Turn], speakers: list[str], *, is_participant: bool) -> Roles:
@@ -152,7 +159,7 @@ def _complete(
 def _with_others(
     turns: Sequence[Turn], speakers: list[str], roles: dict[str, Role], told: dict[str, Role], *, keep: bool
 ) -> Roles:
-    """Those who have no role yet are interviewers, unless they answer too, or ask nothing beside a `told` one."""
+    """Those who have no role yet are interviewers, unless they answer too, or leave the asking to another."""
     others = [name for name in speakers if name not in roles]
     is_only_other = len(others) == 1 and "interviewer" not in roles.values()
     answering = _answering(turns, others, roles) if others and not is_only_other else []
@@ -167,10 +174,9 @@ def _with_others(
             "person, give both names; if not, give the participant's."
         )
         return _refuse(turns, speakers, reason)
-    roleless = answering
-    if "interviewer" in told.values():
-        asked = count_questions(turns)
-        roleless = [name for name in others if name in answering or not asked[name]]
+    asked = count_questions(turns) if others else Counter()
+    is_led = "interviewer" in roles.values() or any(asked[name] for name in others)
+    roleless = [name for name in others if name in answering or (not asked[name] and (is_led or is_unknown(name)))]
     decided = _apply(
         turns, roles | dict.fromkeys(set(others) - set(roleless), "interviewer"), keep=keep, known=roleless
     )
