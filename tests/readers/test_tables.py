@@ -4,7 +4,7 @@ import io
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from lowtone.errors import InputError
@@ -172,6 +172,7 @@ def test_clock_times():
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_whatever_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, separator, quoting):
+    assume(all(tidy(cell).lstrip("'") != '"' for row in rows for cell in row))  # a ditto mark
     rows = [[f"p{number}", *row] for number, row in enumerate(rows)]
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting).writerows([["id", "first", "second"], *rows])

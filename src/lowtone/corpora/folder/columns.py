@@ -9,10 +9,11 @@ from lowtone.corpora.folder.identify import Claims, Doubts, Likeness, identify
 from lowtone.corpora.folder.options import FolderOptions
 from lowtone.corpora.folder.redcap import EVENT, filled_by_record
 from lowtone.corpora.folder.sources import Source
-from lowtone.errors import UsageError
+from lowtone.errors import InputError, UsageError
 from lowtone.readers.names.tokens import loose, tokenise, unify_spellings
 from lowtone.readers.names.visit_words import unit_of
 from lowtone.readers.studies.headings import PERSON_HEADINGS, heading_words, is_questionnaires, person_column
+from lowtone.readers.studies.pasted import require_aligned
 from lowtone.readers.tables.table import Table
 from lowtone.study.study import column_key
 
@@ -51,9 +52,15 @@ def choose_id(table: Table, sources: Sequence[Source], options: FolderOptions) -
     for column in _id_candidates(table, options):
         ids = one_spelling(table, column, options)
         tried.append(Identified(column, ids, *identify(sources, dict.fromkeys(ids))))
+    if not any(one.claims for one in tried) and len({c.id for c in identify(sources, table.columns)[0].values()}) > 1:
+        raise InputError(
+            f"{table.path} has a column for each person, and needs a row for each. In Excel, copy it and choose "
+            "Paste Special, Transpose."
+        )
     if not tried:
         raise UsageError(f"Name the column of ids with --id. {table.path} has: {', '.join(table.columns)}.")
     best = max(tried, key=_merit)
+    require_aligned(table, best.column)
     for other in tried:
         if source := _disagreement(best, other):
             raise UsageError(

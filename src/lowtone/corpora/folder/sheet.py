@@ -13,13 +13,14 @@ from lowtone.corpora.folder.redcap import arms, flattened, instance_column, is_b
 from lowtone.corpora.folder.rows import SheetRow, merged, set_days
 from lowtone.corpora.folder.totals import matching, with_totals
 from lowtone.corpora.folder.wide import visit_layouts
-from lowtone.errors import UsageError
-from lowtone.readers.names.tokens import loose
+from lowtone.errors import InputError, UsageError
+from lowtone.readers.names.tokens import loose, tokenise
 from lowtone.readers.names.visit_sequence import in_order
-from lowtone.readers.names.visit_words import Marks, label_marks, visit_marks
+from lowtone.readers.names.visit_words import Marks, find_marks, label_marks, visit_marks
 from lowtone.readers.tables.questionnaires import find_forms
 from lowtone.readers.tables.surveys import abandoned, is_preview
 from lowtone.readers.tables.table import Table
+from lowtone.study import Problem
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,11 @@ class Sheet:
 
 
 def read_sheet(delivery: Delivery, table: Table, found: Identified, options: FolderOptions) -> Sheet:
+    delivery.problems += [Problem(None, severity, message, "import") for severity, message in table.notes]
     table, found = _responses(delivery, table, found, options)
     subject, people = _people(table, found, options)
     visit = choose_visit(table, people, options) or instance_column(table)
+    _require_whole_rows(table, found, visit)
     others = [name for name in table.columns if name not in (found.column, subject, visit) and not is_bookkeeping(name)]
     columns = _without_identifying(delivery, table, others, people, options)
     private = frozenset(others).difference(columns) | {
@@ -54,7 +57,7 @@ def read_sheet(delivery: Delivery, table: Table, found: Identified, options: Fol
     for label, layout in wide.items():
         delivery.read.append(f"Visit {label}: {', '.join(f'{n} = {h!r}' for n, h in layout.items() if n != h)}")
 
-    labels = _one_label_each(visit_labels(table, visit)) if visit else None
+    labels = _one_label_each(_as_files_call_them(table, visit, found)) if visit else None
     ids = found.ids
     for column, usual in {subject: people, found.column: ids}.items():
         for cell, name in dict(zip(table.cells(column), usual, strict=True)).items():
@@ -138,6 +141,50 @@ def _files_have_visits(found: Identified) -> bool:
         days[claim.id].add(source.day)
     named = sum(bool(visit_marks(claim.rest)) for claim in found.claims.values())
     return 4 * named >= len(found.claims) or 4 * sum(len(own - {None}) > 1 for own in days.values()) >= len(days)
+
+
+def _require_whole_rows(table: Table, found: Identified, visit: str | None) -> None:
+    """Refuse a sheet that gives the id once for several rows, or the visit as a title over them."""
+    ids = set(found.ids) - {""}
+    repeats = len(ids) < sum(map(bool, found.ids))
+    if visit and ids and not repeats and not is_bookkeeping(visit):
+        # At the first visit, those who were not enrolled have no id.
+        first = next(row[visit] for row, name in zip(table.rows, found.ids, strict=True) if name)
+        unnamed = ((at, row[visit]) for at, row in enumerate(table.rows) if not found.ids[at] and _filled(row) > 1)
+        bare = [at for at, label in unnamed if label != first and (label[:1].isdigit() or _names_visit(label))]
+        if 4 * len(bare) >= len(table.rows):
+            raise InputError(
+                f"{table.place(bare[0])} and others have a visit and no '{found.column}'. If a blank means 'as "
+                "above', write the id in each row, or merge its cells. Otherwise delete those rows."
+            )
+    elif repeats and not visit:
+        titles = [at for at, row in enumerate(table.rows) if _filled(row) == 1 and _names_visit(found.ids[at])]
+        if titles and 2 * sum(map(_names_visit, ids)) <= len(ids):  # ids such as T01 look like visits
+            raise InputError(
+                f"{table.place(titles[0])} names a visit, '{found.ids[titles[0]]}', over a block of rows. Add a "
+                "column `visit` with each row's, or give each visit a tab of that name."
+            )
+
+
+def _names_visit(cell: str) -> bool:
+    return any(mark.is_visit for mark in find_marks(tokenise(cell)))
+
+
+def _filled(row: dict[str, str]) -> int:
+    return sum(map(bool, row.values()))
+
+
+def _as_files_call_them(table: Table, visit: str, found: Identified) -> list[str]:
+    """Each row's visit. SPSS keeps a code and a label for it, and the files may be named after either."""
+    codes = visit_labels(table, visit)
+    if not (words := table.value_labels.get(visit)):
+        return codes
+    named = Counter(visit_marks(claim.rest) for claim in found.claims.values())
+
+    def files(labels: list[str]) -> int:
+        return sum(named[marks] for label in set(labels) if (marks := label_marks(label, visit)))
+
+    return max(codes, [words.get(code, code) for code in codes], key=files)
 
 
 def _one_label_each(labels: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from lowtone.readers.studies.columns import label_columns
 from lowtone.readers.studies.corrections import correction_path, with_correction
 from lowtone.readers.studies.headings import PERSON_HEADINGS, person_column
 from lowtone.readers.studies.interviews import with_turns
+from lowtone.readers.studies.pasted import require_aligned
 from lowtone.readers.studies.paths import PathFinder
 from lowtone.readers.studies.turns_file import ID, TurnsFile
 from lowtone.readers.studies.visits import read_visits, visit_names
@@ -95,9 +96,11 @@ class _Manifest:
         found = {field: table.find(*names) for field, names in _HEADINGS.items()}
         # `participant` is the speaker's name here.
         found["subject"] = person_column(table, but=[found["id"], found["participant"]])
+        require_aligned(table, table.require(*ID))
         self.cells = {field: table.cells(column) for field, column in found.items()}
         self._has_splits = any(self.cells["split"])
         self._labels, self.problems = label_columns(table, found.values())
+        self.problems += [Problem(None, severity, message, "manifest") for severity, message in table.notes]
         # It stays a column too, so that `--by visit_name` works.
         given = table.cells(table.find("visit name"))
         self._visit_names = [own or usual for own, usual in zip(given, visit_names(self.cells["visit"]), strict=True)]

@@ -4,76 +4,124 @@ import datetime
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from io import StringIO
+from dataclasses import dataclass, field
+from functools import cache
+from io import BytesIO, StringIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lowtone.errors import InputError
 from lowtone.readers import limits
 from lowtone.readers.archives import open_office_file
 from lowtone.study.labels import are_yes_and_no
 
-Rows = Iterable[list[str]]
-Sheet = tuple[str, Rows]  # with its name
-Merges = Mapping[int, list[tuple[int, int]]]  # by first row: each one's first column and last row, all from 0
-
 SPSS_SUFFIXES = (".sav", ".zsav")
 UNCALCULATED = "(a formula that was never calculated: open the sheet in Excel and save it)"
-_LONGEST_REPEATED = 60  # characters; a longer merged cell is a text that needed room
-# openpyxl shows neither of these when it streams a sheet.
+# openpyxl shows none of these when it streams a sheet.
 _MERGED = re.compile(rb'<mergeCell ref="([A-Z]{1,3}\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
-_NO_VALUE = re.compile(
-    rb'<c r="([A-Z]{1,3}\d{1,7})"(?: s="\d+"| t="n")*><f\b[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>'
-)
+_FORMULA = rb'<c r="([A-Z]{1,3}\d{1,7})"(?: s="\d+"| t="n")*><f\b[^<>]*>(?:[^<]*</f>)?%s</c>'
+_NO_VALUE, _ZERO = re.compile(_FORMULA % rb"(?:<v ?/>|<v></v>)?"), re.compile(_FORMULA % rb"<v>0</v>")
+_WORD = re.compile(r"[^\W\d_]{2}")
 _DAY = datetime.timedelta(days=1)
+
+
+class _Run(NamedTuple):
+    text: str
+    is_struck: bool
+    is_raised: bool = False
+
+
+@dataclass(eq=False)
+class Sheet:
+    """All but its name is known only once the rows have been gone through."""
+
+    name: str = ""
+    rows: Iterable[Sequence[str]] = ()
+    merges: dict[int, list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
+    hidden: list[range] = field(default_factory=list)  # columns, from 0
+    shortened: list[int] = field(default_factory=list)  # rows, from 1, in which `plain` left something out
+
+    def plain(self, runs: Sequence[_Run], row: int) -> str:
+        """A cell without what is struck through, and without footnote marks: a 2 with a raised 1 is not 21."""
+        kept = "".join(run.text for run in runs if not run.is_struck and (not run.is_raised or _WORD.search(run.text)))
+        if kept.strip() != "".join(run.text for run in runs).strip():
+            self.shortened.append(row)
+        return kept
 
 
 def read_xlsx(path: Path) -> Iterator[Sheet]:
     import openpyxl
 
     with open_office_file(path, "Excel"), path.open("rb") as file, _library_errors(path, "Excel"):
-        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
-        for sheet in sheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # the stated size is often wrong
-                yield sheet.title, _xlsx_rows(sheet, path)
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False, rich_text=True)
+        for source in book.worksheets:
+            if source.sheet_state == "visible":
+                sheet = Sheet(source.title)
+                sheet.rows = _xlsx_rows(source, sheet, path)
+                yield sheet
 
 
-def _xlsx_rows(sheet: Any, path: Path) -> Rows:
+def _xlsx_rows(source: Any, sheet: Sheet, path: Path) -> Iterator[list[str]]:
+    """By openpyxl's parser, since its streamed sheets drop hidden columns' marks and the fonts within a cell."""
+    from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.utils.cell import coordinate_to_tuple
+    from openpyxl.worksheet._reader import WorkSheetParser
 
-    def texts(row: Any) -> list[str]:
-        cells = ["" if cell.value is None else _cell_text(cell.value, cell.number_format) for cell in row]
-        if no_value and any(cells):
-            places = (getattr(cell, "coordinate", "").encode() for cell in row)
-            return [UNCALCULATED if place in no_value else text for place, text in zip(places, cells, strict=True)]
-        return cells
+    @cache
+    def style(style_id: int) -> tuple[str, bool]:
+        cell: Any = ReadOnlyCell(source, 1, 1, None, style_id=style_id)
+        return cell.number_format, bool(book._fonts and cell.font.strike)
 
+    def text(cell: dict[str, Any]) -> str:
+        value, (shown_as, is_struck) = cell["value"], style(cell["style_id"] or 0)
+        if not is_struck and not isinstance(value, list):
+            return _cell_text(value, shown_as)
+        runs = [
+            _Run(part.text, bool(part.font.strike), part.font.vertAlign == "superscript")
+            if hasattr(part, "font")
+            else _Run(_cell_text(part), is_struck)
+            for part in (value if isinstance(value, list) else [value])
+        ]
+        return sheet.plain(runs, cell["row"])
+
+    book = source.parent
     with _library_errors(path, "Excel"):
-        with sheet._get_source() as source:
-            xml = source.read()
-        no_value, merges = set(_NO_VALUE.findall(xml)), defaultdict(list)
+        with source._get_source() as stream:
+            xml = stream.read()
         for corner, last in _MERGED.findall(xml):
             row, column = coordinate_to_tuple(corner.decode())
-            merges[row - 1].append((column - 1, int(last) - 1))
-        yield from _filled_down(map(texts, sheet.iter_rows()), merges)
+            sheet.merges[row].append((column - 1, int(last)))
+        no_value = defaultdict(list)
+        for row, column in (coordinate_to_tuple(place.decode()) for place in _uncalculated(xml, book._archive)):
+            no_value[row].append(column - 1)
+        formats = book._date_formats, book._timedelta_formats
+        parser = WorkSheetParser(BytesIO(xml), source._shared_strings, True, book.epoch, *formats, rich_text=True)
+        done = 0
+        for number, cells in parser.parse():
+            yield from ([] for _ in range(done + 1, number))
+            done, texts = number, [""] * max((cell["column"] for cell in cells), default=0)
+            for cell in cells:
+                if cell["value"] is not None:
+                    texts[cell["column"] - 1] = text(cell)
+            if number in no_value:
+                formulas = set(no_value[number])
+                is_used = any(own for column, own in enumerate(texts) if column not in formulas)
+                texts = [UNCALCULATED if at in formulas else own for at, own in enumerate(texts)] * is_used
+            yield texts
+        spans = (span for span in parser.column_dimensions.values() if span.get("hidden") in ("1", "true"))
+        sheet.hidden = [range(int(span["min"]) - 1, int(span.get("max", span["min"]))) for span in spans]
 
 
-def _filled_down(rows: Rows, merges: Merges) -> Rows:
-    """A cell that is merged downwards, such as an id beside a person's visits, holds for each row that has entries."""
-    held: dict[int, tuple[str, int]] = {}
-    for number, cells in enumerate(rows):
-        if held and any(cells):
-            held = {column: (text, last) for column, (text, last) in held.items() if last >= number}
-            cells += [""] * (max(held, default=0) + 1 - len(cells))
-            for column, (text, _) in held.items():
-                cells[column] = cells[column] or text
-        for column, last in merges.get(number, ()):
-            if column < len(cells) and len(cells[column]) <= _LONGEST_REPEATED:
-                held[column] = cells[column], last
-        yield cells
+def _uncalculated(xml: bytes, archive: Any) -> list[bytes]:
+    """Some programs store no value with a formula. Others store 0 with each, and ask Excel to calculate on opening."""
+    if not (formulas := xml.count(b"<f>") + xml.count(b"<f ")):
+        return []
+    zeros = _ZERO.findall(xml)
+    books = (archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
+    all_zero = len(zeros) == formulas and any(b'fullCalcOnLoad="1"' in book for book in books)
+    return zeros if all_zero else _NO_VALUE.findall(xml)
 
 
 def read_xls(path: Path) -> Iterator[Sheet]:
@@ -92,14 +140,30 @@ def read_xls(path: Path) -> Iterator[Sheet]:
             value = moment.time() if value < 1 else moment
         return _cell_text(value, shown_as)
 
+    def plain(cell: Any, row: int, column: int) -> str:
+        whole, own = text(cell), book.xf_list[cell.xf_index].font_index
+        if own not in struck and (row, column) not in source.rich_text_runlist_map:
+            return whole
+        starts, fonts = zip((0, own), *source.rich_text_runlist_map.get((row, column), ()), strict=True)
+        runs = [
+            _Run(whole[start:end], font in struck, font in raised)
+            for start, end, font in zip(starts, (*starts[1:], None), fonts, strict=True)
+        ]
+        return sheet.plain(runs, row + 1)
+
     with _library_errors(path, "Excel"):
         book = xlrd.open_workbook(path, logfile=StringIO(), formatting_info=True, ragged_rows=True)
-        for sheet in book.sheets():
-            if not sheet.visibility:
-                merges = defaultdict(list)
-                for row, end, column, _ in sheet.merged_cells:
-                    merges[row].append((column, end - 1))
-                yield sheet.name, _filled_down([[text(cell) for cell in row] for row in sheet.get_rows()], merges)
+        struck = {index for index, font in enumerate(book.font_list) if font.struck_out}
+        raised = {index for index, font in enumerate(book.font_list) if font.escapement == 1}
+        for source in book.sheets():
+            if not source.visibility:
+                sheet = Sheet(source.name)
+                for row, end, column, _ in source.merged_cells:
+                    sheet.merges[row + 1].append((column, end))
+                sheet.hidden = [range(at, at + 1) for at, column in source.colinfo_map.items() if column.hidden]
+                rows = enumerate(source.get_rows())
+                sheet.rows = [[plain(cell, y, x) for x, cell in enumerate(row)] for y, row in rows]
+                yield sheet
 
 
 def read_spss(path: Path) -> Iterator[Sheet]:
@@ -117,7 +181,7 @@ def read_spss(path: Path) -> Iterator[Sheet]:
         texts = [
             [words.get(name, {}).get(text, text) for text in map(_cell_text, own)] for name, own in columns.items()
         ]
-        yield "", [[str(name) for name in columns], *map(list, zip(*texts, strict=True))]
+        yield Sheet(rows=[[str(name) for name in columns], *zip(*texts, strict=True)])
 
 
 def spss_labels(path: Path) -> tuple[dict[str, str], dict[str, dict[str, str]]]:

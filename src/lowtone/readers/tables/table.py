@@ -1,22 +1,29 @@
 """Manifests, score sheets and transcript tables, in whatever form they were saved. Every cell is text."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from lowtone.errors import InputError
 from lowtone.readers import limits
-from lowtone.readers.names.tokens import tokenise
-from lowtone.readers.names.visit_words import find_marks
 from lowtone.readers.tables.cells import Mark, decimal_mark, with_decimal_point
 from lowtone.readers.tables.delimited import split_rows
-from lowtone.readers.tables.header import Headings, NumberedRows, find_header, hits, with_bands
-from lowtone.readers.tables.sheets import SHEET_READERS, SPSS_SUFFIXES, spss_labels
+from lowtone.readers.tables.header import HEADER_WITHIN, Headings, NumberedRows, expected, find_headings
+from lowtone.readers.tables.repeats import fill_dittos, never_repeated, with_merges_filled
+from lowtone.readers.tables.sheets import SHEET_READERS, SPSS_SUFFIXES, Sheet, spss_labels
 from lowtone.readers.tables.surveys import has_redcap_labels, numbered, qualtrics_header
+from lowtone.readers.tables.tabs import Tab, choose_tabs, under_each_other
 from lowtone.readers.text import quoted, read_text, tidy
-from lowtone.study import find_scale
 from lowtone.study.study import column_key
+
+Note = tuple[Literal["warning", "repair"], str]
+
+_REVISED = re.compile(r"correct(ed|ion)|korrigiert|corrigé|revised|final|checked|clean(ed)?|edited|anonymi[sz]ed|new")
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,10 @@ class Table:
     separator: str = ""  # empty for Excel and SPSS
     questions: Mapping[str, str] = field(default_factory=dict)  # by column; Qualtrics and SPSS keep them apart
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column and code, from SPSS
+    header: Sequence[str] = ()  # with its blanks
+    unheaded: Mapping[int, Mapping[int, str]] = field(default_factory=dict)  # cells, by their column's and row's index
+    other_tabs: Mapping[str, NumberedRows] = field(default_factory=dict)
+    notes: Sequence[Note] = ()  # on what was passed over
 
     def place(self, index: int) -> str:
         return f"{self.path}, row {self.row_numbers[index]}"
@@ -72,32 +83,23 @@ def read_table(
 ) -> Table:
     """`expect` names headings that mark the header row, and the sheet where there are several.
 
-    With `visits_on_sheets`, sheets that are named after visits are one table, with a column for the visit.
+    With `visits_on_sheets`, the sheet with the scores is preferred, and sheets that are named after visits are one
+    table, with a column for the visit.
     """
     keys = {column_key(name) for name in expect}
-    candidates = []
-    for name, separator, rows in _sheets(Path(path), encoding):
-        header = 0 if qualtrics_header([cells for _, cells in rows[:3]]) else find_header(rows, keys)
-        headings = with_bands(rows[header][1], rows[header - 1][1], keys) if header else rows[header][1]
-        below = [(rows[header][0], headings), *rows[header + 1 :]]
-        candidates.append((hits(headings, keys), len(below), separator, below, name))
-    if not candidates:
+    path, sheets = Path(path), list(_sheets(Path(path), encoding))
+    if not sheets:
         raise InputError(f"{path} is empty. Export it again.")
-    best = max(candidate[0] for candidate in candidates)
-    chosen, *others = sorted((c for c in candidates if c[0] == best), key=lambda c: c[1] == 1)
-    separator, rows = chosen[2:4]
-    if visits_on_sheets and (visits := _one_for_each_visit({c[4]: c[3] for c in (chosen, *others) if c[1] > 1})):
-        return make_table(Path(path), visits)
-    if any(other[3][0][1] == rows[0][1] and other[1] > 1 for other in others):
-        raise InputError(f"{path} has several sheets with the same headings. Put all rows on one sheet.")
-    ours = _scores(rows) if others else {}
-    for other in others:
-        if both := [scale for scale, cells in _scores(other[3]).items() if ours.get(scale, cells) != cells]:
-            raise InputError(
-                f"{path} has several sheets with different {both[0]} scores. Put all rows on one sheet, with a column "
-                "for the visit, or save the sheet that is meant as a file of its own."
-            )
-    table = make_table(Path(path), rows, separator)
+    separator = sheets[0][1]
+    tabs = [_tab(sheet, rows, keys, typed=not separator) for sheet, _, rows in sheets]
+    read = choose_tabs(path, tabs, of_scores=visits_on_sheets)
+    table = make_table(path, under_each_other(read) if read[1:] else read[0].rows, separator)
+    notes = [note for tab in read for note in _formatting_notes(path, tab, keys, is_named=len(tabs) > 1)]
+    if others := [tab for tab in tabs if tab not in read]:
+        ours, theirs = (_listed(quoted(tab.sheet.name) for tab in own) for own in (read, others))
+        message = f"{path}: of its tabs, lowtone reads {ours}, and not {theirs}. Copy over whatever else is needed."
+        notes.insert(0, ("warning" if any(tab.expected for tab in others) else "repair", message))
+    table = replace(table, other_tabs={tab.sheet.name: tab.above + tab.rows for tab in others}, notes=notes)
     if table.path.suffix.lower() in SPSS_SUFFIXES:
         questions, value_labels = spss_labels(table.path)
         return replace(table, questions=questions, value_labels=value_labels)
@@ -118,7 +120,8 @@ def make_table(path: Path, rows: NumberedRows, separator: str = "") -> Table:
         questions = dict(zip(header, qualtrics[1], strict=True))
     elif has_redcap_labels(header):
         header = numbered(header)
-    headings, numbers = Headings(header), []
+    headings, numbers = Headings(header, body), []
+    unheaded: dict[int, dict[int, str]] = defaultdict(dict)
     records: list[dict[str, str]] = []
     limits.require_at_most(headings.width * len(body), limits.MAX_CELLS, "cells", path)
     for number, cells in body:
@@ -138,51 +141,67 @@ def make_table(path: Path, rows: NumberedRows, separator: str = "") -> Table:
             record: dict[str, str] = {}
             for index, name in headings.named:
                 if record.setdefault(name, cells[index]) != cells[index]:
-                    raise InputError(f"{path} has two columns called {quoted(name)}. Rename or delete one.")
+                    raise InputError(
+                        f"{path} has two columns called {quoted(name)}. Rename or delete one. If they are of different "
+                        "visits, put the visit in each heading. If tables were pasted side by side, first see that "
+                        "each row is one person's."
+                    )
+            if headings.gaps or len(cells) > headings.width:
+                for index in filter(cells.__getitem__, (*headings.gaps, *range(headings.width, len(cells)))):
+                    unheaded[index][len(records)] = cells[index]
             records.append(record)
             numbers.append(number)
     blank = dict.fromkeys(headings.columns, "")
     records = [record if len(record) == len(blank) else blank | record for record in records]
-    return Table(path, list(blank), records, numbers, separator, questions)
+    return Table(path, list(blank), records, numbers, separator, questions, header=header, unheaded=dict(unheaded))
 
 
-def _scores(rows: NumberedRows) -> dict[str, list[str]]:
-    """The sorted cells of each questionnaire's total."""
-    return {
-        scale.name: sorted(cell for _, cells in rows[1:] for cell in cells[index : index + 1] if cell)
-        for index, heading in enumerate(rows[0][1])
-        if (scale := find_scale(heading))
-    }
+def _tab(sheet: Sheet, rows: NumberedRows, keys: Collection[str], *, typed: bool) -> Tab:
+    top = with_merges_filled(rows[: HEADER_WITHIN + 1], sheet.merges)
+    at, headings = (0, top[0][1]) if qualtrics_header([cells for _, cells in top[:3]]) else find_headings(top, keys)
+    once = never_repeated(headings)
+    body = with_merges_filled(rows[at + 1 :], sheet.merges, but=once)
+    fill_dittos(body, but=once, typed=typed)
+    return Tab(sheet, [(top[at][0], headings), *body], top[:at], expected(headings, keys))
 
 
-def _one_for_each_visit(sheets: Mapping[str, NumberedRows]) -> NumberedRows:
-    """Their rows under each other, or none unless all are named after visits and share a heading besides the id's."""
-    headings = [set(map(column_key, rows[0][1])) - {""} for rows in sheets.values()]
-    are_visits = all(any(mark.is_visit for mark in find_marks(tokenise(name))) for name in sheets)
-    if len(sheets) < 2 or not are_visits or len(set.intersection(*headings)) < 2 or "visit" in set.union(*headings):
-        return []
-    return [
-        (number, [name if index else "visit", *cells])
-        for name, rows in sheets.items()
-        for index, (number, cells) in enumerate(rows)
-    ]
+def _formatting_notes(path: Path, tab: Tab, keys: Collection[str], *, is_named: bool) -> Iterator[Note]:
+    """Refuses a hidden column that a visible one has replaced."""
+    place, sheet = f"{path}, tab {quoted(tab.sheet.name)}" if is_named else str(path), tab.sheet
+    hidden = {name for span in sheet.hidden for name in tab.headings[span.start : span.stop] if name}
+    revised = {_REVISED.sub("", column_key(name)): name for name in tab.headings if name not in hidden}
+    for name in sorted(hidden):
+        if new := revised.get(column_key(name)):
+            raise InputError(
+                f"{place} has a hidden column {quoted(name)} beside {quoted(new)}. Delete the one that does not count, "
+                f"and call the other {quoted(name)}."
+            )
+        if column_key(name) in keys:
+            yield "warning", f"{place}: the column {quoted(name)} is hidden, and is read. If it is outdated, delete it."
+    if rows := _listed(map(str, sheet.shortened)):
+        yield "repair", f"{place}: footnote marks and what is struck through are left out, in rows {rows}."
 
 
-def _sheets(path: Path, encoding: str | None) -> Iterator[tuple[str, str, NumberedRows]]:
-    """Each one's name, separator and rows."""
+def _listed(names: Iterable[str]) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+
+
+def _sheets(path: Path, encoding: str | None) -> Iterator[tuple[Sheet, str, NumberedRows]]:
+    """Each one, with its separator and the rows that are not empty."""
     limits.require_file(path, limits.MAX_TABLE_BYTES)
-    sheets: Iterable[tuple[str, Iterable[Sequence[str]]]]
+    sheets: Iterable[Sheet]
     if reader := SHEET_READERS.get(path.suffix.lower()):
         separator, sheets = "", reader(path)
     elif path.suffix.lower() in (".ods", ".numbers", ".xlsb", ".dta", ".rds"):
         raise InputError(f"{path} is a kind of table that lowtone does not read. Save it as .xlsx or .csv.")
     else:
         separator, only = split_rows(read_text(path, encoding, max_bytes=limits.MAX_TABLE_BYTES), path)
-        sheets = [("", only)]
+        sheets = [Sheet(rows=only)]
     cell_count = 0
-    for name, sheet in sheets:
+    for sheet in sheets:
         rows: NumberedRows = []
-        for number, raw in enumerate(sheet, 1):
+        for number, raw in enumerate(sheet.rows, 1):
             cell_count += len(raw) or 1
             limits.require_at_most(cell_count, limits.MAX_CELLS, "cells", path)
             if any(raw[limits.MAX_COLUMNS :]):
@@ -191,4 +210,4 @@ def _sheets(path: Path, encoding: str | None) -> Iterator[tuple[str, str, Number
                 limits.require_at_most(len(rows), limits.MAX_ROWS, "rows", path)
                 rows.append((number, cells))
         if rows:
-            yield name, separator, rows
+            yield sheet, separator, rows
