@@ -17,7 +17,7 @@ from lowtone.readers import load_study
 from lowtone.readers.tables.sheets import UNCALCULATED
 from lowtone.readers.tables.table import read_table
 from lowtone.readers.transcripts.notices import collected_notices
-from lowtone.readers.transcripts.unread import account_for_unread
+from lowtone.readers.transcripts.table import read_transcript_table
 
 TALK = "Interviewer: How are you?\nParticipant: Well.\n"
 SPOKEN = "Interviewer,Why? / Participant,Work. / Interviewer,And? / Participant,Sleep."
@@ -133,7 +133,7 @@ def test_tabs_of_visits_may_have_others_beside_them(run):
 
 def unread(path):
     with collected_notices() as notices:
-        account_for_unread(read_table(path, expect=["speaker", "text"]), "Speaker")
+        read_transcript_table(path, None)
     return " ".join(message for _, message in notices)
 
 

@@ -16,6 +16,7 @@ from lowtone.readers.tables.table import Table, make_table, read_table
 from lowtone.readers.text import shown, tidy
 from lowtone.readers.transcripts.columns import columns_by_role
 from lowtone.readers.transcripts.notices import notify
+from lowtone.readers.transcripts.unread import account_for_unread
 from lowtone.storage.spreadsheet import csv_text
 from lowtone.study import Role, Turn
 from lowtone.study.study import column_key
@@ -96,6 +97,7 @@ def table_in_lines(lines: Sequence[str], path: Path, encoding: str | None) -> Ta
 
 def table_turns(table: Table) -> list[Turn]:
     require_at_most(len(table.rows), MAX_TURNS, "turns", table.path)
+    account_for_unread(table, table.find(*SPEAKER))
     if not table.find(*TEXT) and (pair := [table.columns[place] for place in columns_by_role(table.columns)]):
         return [Turn(column, row[column]) for row in table.rows for column in pair if row[column]]
     return TurnColumns(table).turns(range(len(table.rows)))
