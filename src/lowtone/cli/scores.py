@@ -70,7 +70,7 @@ def _show_passages(heading: str, outcomes: Sequence[Outcome], *, denied: bool) -
         for quote in quotes(one.interview.turns, one.review or (), RowTimes(one.interview.turns, None)):
             place = clock(quote.span.start) if quote.span else f"row {quote.parts[0].row + 1}" if quote.parts else ""
             if quote.denied == denied:
-                show(f"    {place:>8}  {_words(quote)}")
+                show(f"    {place:>8}  {_words(quote)}" + f" (said by {quote.speaker})" * bool(quote.speaker))
 
 
 def _show_score(assessment: Assessment, scale: Scale | None) -> None:

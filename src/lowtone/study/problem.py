@@ -39,6 +39,7 @@ class Passage:
     turns: tuple[int, ...]  # transcript rows, from 0
     question: str | None = None  # what it answers, where it takes its meaning from that
     denied: bool = False  # it reads as a plain denial, and is listed since that reading can be wrong
+    speaker: str | None = None  # who said it, unless that is the participant
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,8 @@ _COMPANION = re.compile(
     r"家属|母亲|父亲|ญาติ"
 )
 _UNKNOWN = re.compile(
-    r"(?:speaker[ _])?(?:unknown|unnamed|unidentified|undefined|unbekannt(?:er)?|uu|\?+)(?:[ _](?:speaker|sprecher|user))?"
+    r"(?:speaker[ _])?(?:unknown|unnamed|unidentified|undefined|unbekannt(?:er)?|uu|\?+)"
+    r"(?:[ _](?:speaker|sprecher|user))?"
 )
 
 # Initials mean something only as a pair: R is the respondent beside I, and the researcher beside P.

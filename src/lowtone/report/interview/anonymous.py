@@ -61,7 +61,7 @@ def _anonymous(one: Outcome, private: set[str], name: str, person: str, visit: s
         assessments,
         review=None
         if one.review is None
-        else tuple(replace(passage, text="", question=None) for passage in one.review),
+        else tuple(replace(p, text="", question=None, speaker=p.speaker and "another speaker") for p in one.review),
         doubts=reworded(one.doubts),
         refusals=reworded(one.refusals),
         anonymous=True,

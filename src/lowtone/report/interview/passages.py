@@ -33,6 +33,7 @@ class Quote:
     parts: tuple[Part, ...] = ()
     is_pair: bool = False  # a whole answer, which the model read with its question
     denied: bool = False  # a passage to read that reads as a plain denial
+    speaker: str | None = None  # of a passage to read that is not the participant's
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,11 @@ def quotes(turns: Sequence[Turn], passages: Iterable[Evidence | Passage], times:
     asked = _questions(turns)
     taken: dict[int, int] = {}  # the characters of each row that earlier passages hold
     for item in passages:
-        rows = [row for row in item.turns if turns[row].role != "interviewer"]
+        question, denied, speaker = (
+            (item.question, item.denied, item.speaker) if isinstance(item, Passage) else (None, False, None)
+        )
+        rows = [row for row in item.turns if speaker or turns[row].role != "interviewer"]
         span = _stated_span(item, [times.spans[row] for row in rows if row in times.spans])
-        question, denied = (item.question, item.denied) if isinstance(item, Passage) else (None, False)
         if isinstance(item, Evidence) and item.modality == "speech":
             yield Quote("How the voice sounds", None, span)
         elif not item.text or not rows:
@@ -102,6 +105,7 @@ def quotes(turns: Sequence[Turn], passages: Iterable[Evidence | Passage], times:
                 None,
                 span,
                 denied=denied,
+                speaker=speaker,
             )
         else:
             is_pair = len(rows) < len(item.turns) and "\n" in item.text  # the question, then the answer
@@ -112,7 +116,8 @@ def quotes(turns: Sequence[Turn], passages: Iterable[Evidence | Passage], times:
                 span = Span(heard[0].start, max(heard[0].end, heard[-1].end))
             if question and parts:
                 label = _exchange(parts, turns)
-            yield Quote(label, question or asked[rows[0]], span, parts, is_pair or bool(question), denied)
+            before = None if speaker else asked[rows[0]]
+            yield Quote(label, question or before, span, parts, is_pair or bool(question), denied, speaker)
 
 
 def transcript_rows(turns: Sequence[Turn], found: Sequence[Reason], times: RowTimes) -> list[TranscriptRow]:
