@@ -45,6 +45,33 @@ def test_whoever_answers_the_studys_questions_is_the_participant(tmp_path):
     assert participants(load_inputs([tmp_path])) == dict.fromkeys("12345", "Speaker B") | {"0": "Speaker A"}
 
 
+def test_the_warning_names_the_interviews_that_the_guide_decided():
+    (warning,) = reviewed(with_hidden_roles([ASKED, *[PLAIN] * 5, ASKED])).problems
+    assert warning.message.endswith("check these: 0, 6.")
+
+
+def exchanges(askers):
+    """`a` and `b` are asked back at the end of an answer."""
+    rows = []
+    for asker in askers:
+        if asker.islower():
+            rows[-1] = (rows[-1][0], f"{rows[-1][1]} Do you sleep well yourself?")
+        else:
+            rows.append((asker, "How have you been sleeping?"))
+        rows.append(("B" if asker in "Aa" else "A", "I lie awake, and I am tired when I get to my desk."))
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("askers", "is_clear"),
+    [("AAAAAAAA", True), ("AAbAAAbAAA", True), ("BAAAAAAAAA", False), ("AAAAAAAAAB", False), ("AAAAABBAAAAA", False)],
+)
+def test_people_or_labels_that_change_places_are_refused(askers, is_clear):
+    study = reviewed(with_hidden_roles([exchanges(askers)]))
+    assert participants(study) == ({"0": "Speaker B"} if is_clear else {})
+    assert is_clear or "change places" in study.problems[0].message
+
+
 def test_transcripts_that_lowtone_makes_are_settled_too():
     made = {one.id: (one, found) for one, found in with_hidden_roles([ASKED, *[PLAIN] * 5])}
     ((settled, (note,)),) = roles_from_study(made, (), set(), ReadOptions()).values()
@@ -58,8 +85,22 @@ def test_transcripts_that_lowtone_makes_are_settled_too():
         [*CHAT, ("B", GUIDE[0]), ("A", "Fine, thanks.")],
         [*ASKED, ("A", GUIDE[1]), ("B", ANSWER)],
         [*ASKED, ("C", ANSWER)],
+        [*CHAT, ("B", GUIDE[0]), ("A", "I mean on a usual night, and not only last night or the night before it.")],
+        [
+            *CHAT,
+            ("B", GUIDE[0]),
+            ("A", "I have plenty of time, and there is no right or wrong answer. Any bad nights?"),
+        ],
+        [*CHAT, ("B", f"{GUIDE[0]} Badly."), ("A", ANSWER)],
+        [*ASKED, ("B", "I lie awake.")],
+        [("A", "And your mood?"), ("B", "I have had better years."), *ASKED],
+        [*[("A", "And work?"), ("B", "I gave it up.")] * 2, *ASKED, ("B", GUIDE[1]), ("A", ANSWER)],
+        [*ASKED, ("B", GUIDE[1]), ("A", "Hobbies, for example.")],
     ],
-    ids=["not asked", "a courtesy", "both ask", "a third answers"],
+    ids=[
+        *("not asked", "a courtesy", "both ask", "a third answers", "explained", "probed", "read and answered"),
+        *("answered later", "asked back", "role-play", "only half fit"),
+    ],
 )
 def test_any_other_talk_stays_refused(rows):
     assert "0" not in participants(reviewed(with_hidden_roles([rows, *[PLAIN] * 5])))
@@ -81,7 +122,7 @@ def test_it_takes_a_guide_that_the_study_follows(others, subjects):
     assert list(participants(study)) == [one.id for one in study.interviews[1:]]
 
 
-@pytest.mark.parametrize(("name", "least"), [("long-interviews", 0.85), ("annomi", 0.9), ("primock57", 1)])
+@pytest.mark.parametrize(("name", "least"), [("long-interviews", 0.65), ("annomi", 0.9), ("primock57", 1)])
 def test_with_names_hidden_nobody_wrong_is_taken(pack, name, least):
     names = {"participant": "Speaker 1", "interviewer": "Speaker 2", None: "Speaker 3"}
     made = [

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lowtone.readers.options import ReadOptions, speaker_key
 from lowtone.readers.roles.assignment import INFERRED
-from lowtone.readers.roles.guide import is_not_clear, roles_by_guide
+from lowtone.readers.roles.guide import BY_GUIDE, is_not_clear, roles_by_guide
 from lowtone.readers.roles.names import is_personal_name
 from lowtone.study import Interview, Problem, Role, Study
 
@@ -36,6 +36,8 @@ def reviewed_problems(study: Study, options: ReadOptions) -> tuple[Problem, ...]
         if not all(INFERRED in note.message for note in notes.values()):
             how = INFERRED.replace(". ", ", or from the voice that recurs. ", 1)
         message = f"In {len(notes)} interviews: {how} `lowtone check --all` lists them.\n    Interviewers: {names}."
+        if guided := [id_ for id_, note in notes.items() if BY_GUIDE in note.message]:
+            message += f"\n    Decided by the questions that recur in the study, so check these: {', '.join(guided)}."
         problems.append(Problem(None, "warning", message, "roles-inferred"))
     # A laptop that two people share puts its owner's name on every word.
     told = set(map(speaker_key, options.participants))

@@ -8,6 +8,7 @@ from itertools import combinations, cycle
 from typing import NamedTuple
 
 from lowtone.readers.options import DEFAULT_OPTIONS, ReadOptions, speaker_key
+from lowtone.readers.roles.floors import change_places
 from lowtone.readers.roles.names import (
     DOUBTFUL_NAMES,
     REVERSIBLE_INITIALS,
@@ -30,6 +31,7 @@ from lowtone.study import Interview, Problem, Role, Turn
 # A message's first line goes into shared reports, so names and words stand on the lines after it.
 INFERRED = "Roles were inferred from who asks the questions. If they are wrong, pass --participant NAME."
 NOT_CLEAR = "It is not clear who the participant is."
+_CHANGE_PLACES = "Two speakers answer questions about themselves, so they or their labels may change places."
 _REMEDY = "Pass --participant NAME, or fill the manifest's participant column."
 UNNAMED = "unnamed"  # what `--participant` calls the speaker of a transcript that has no names
 _MOST_UNNAMED = 0.3  # share of the rows
@@ -130,6 +132,8 @@ def _complete(
         chosen = open_[0] if len(open_) == 1 else find_participant(turns, open_)
         if chosen is None:
             return _refuse(turns, speakers, NOT_CLEAR)
+        if len(open_) > 1 and change_places(turns, chosen):
+            return _refuse(turns, speakers, _CHANGE_PLACES)
     if (
         chosen
         and not sure

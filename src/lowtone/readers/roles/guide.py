@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
 
 from lowtone.readers.options import ReadOptions
 from lowtone.readers.roles.assignment import INFERRED, NOT_CLEAR, with_inferred_participant
-from lowtone.readers.roles.names import is_unknown
-from lowtone.readers.roles.questions import questions_in
+from lowtone.readers.roles.floors import Floor, answers, floors_of, telling_of_themselves, tells_of_own_state
+from lowtone.readers.roles.questions import asks, is_about_speaker, questions_in
 from lowtone.study import Interview, Problem, Study, Turn
 from lowtone.study.study import column_key
 
+BY_GUIDE = ", who answers questions that recur in the study"
 _FEWEST_PEOPLE, _LEAST_SHARE = 5, 0.05  # who were asked a question
 _FEWEST_QUESTIONS = 3  # one or two may be greetings, which anybody says
 _LEAD = 10  # of the interviewers who ask a question, over the participants who do
+_MOST_SMALL_TALK = 2  # first-person answers by the one who puts the guide's questions
 _SHORTEST_QUESTION, _SHORTEST_ANSWER = 15, 60  # bytes, of which Chinese has about as many as English for a word
 
 
@@ -23,10 +24,9 @@ def roles_by_guide(study: Study, options: ReadOptions) -> Iterator[tuple[Intervi
     if not unclear or options.participants or not (guide := _guide(study)):
         return
     for interview in study.interviews:
-        if interview.id in unclear and (name := _answerer(interview.turns, guide)):
-            why = ", who answers questions that recur in the study"
-            if decided := with_inferred_participant(interview, name, options, INFERRED, why):
-                yield decided
+        name = interview.id in unclear and _answerer(interview.turns, guide)
+        if name and (decided := with_inferred_participant(interview, name, options, INFERRED, BY_GUIDE)):
+            yield decided
 
 
 def is_not_clear(problem: Problem) -> bool:
@@ -54,14 +54,30 @@ def _guide(study: Study) -> set[str]:
 
 
 def _answerer(turns: Sequence[Turn], guide: Collection[str]) -> str | None:
-    """Of two speakers, the one who asks nothing from the guide, and answers it with more than a `Fine, thanks`."""
-    spoken = (turn for turn in turns if turn.text and turn.speaker and not is_unknown(turn.speaker))
-    floors = [(name, list(own)) for name, own in groupby(spoken, lambda turn: turn.speaker)]
-    asking = [at for at, (_, own) in enumerate(floors) if any(q in guide for turn in own for q in _questions(turn))]
-    if len(dict(floors)) != 2 or len({floors[at][0] for at in asking}) != 1:
+    """Of two speakers, the one who answers most of the guide's questions, if the other puts them all and only asks.
+
+    A participant may read them aloud, ask them back or play the interviewer, but then tells of themselves too.
+    """
+    floors = floors_of(turns)
+    asking = [at for at, floor in enumerate(floors) if any(column_key(each) in guide for each in floor.sentences)]
+    speakers, askers = {floor.speaker for floor in floors}, {floors[at].speaker for at in asking}
+    if len(speakers) != 2 or len(askers) != 1:
         return None
-    answers = (floors[at + 1] for at in asking if at + 1 < len(floors))
-    return next((name for name, own in answers if sum(len(t.text.encode()) for t in own) >= _SHORTEST_ANSWER), None)
+    (asker,), (other,) = askers, speakers - askers
+    if (
+        asker in telling_of_themselves(floors)
+        or any(tells_of_own_state(each) for floor in floors if floor.speaker == asker for each in floor.sentences)
+        or sum(answer.speaker == asker for _, answer in answers(floors)) > _MOST_SMALL_TALK
+    ):
+        return None
+    answered = sum(at + 1 < len(floors) and _is_answered(floors[at], floors[at + 1]) for at in asking)
+    return other if 2 * answered > len(asking) else None
+
+
+def _is_answered(asking: Floor, reply: Floor) -> bool:
+    """The asker stops, and the reply is in the first person, is no probe, and is more than a `Fine, thanks`."""
+    is_own = any(map(is_about_speaker, reply.opening)) and not any(map(asks, reply.opening))
+    return asks(asking.sentences[-1]) and is_own and len(" ".join(reply.sentences).encode()) >= _SHORTEST_ANSWER
 
 
 def _questions(turn: Turn) -> list[str]:

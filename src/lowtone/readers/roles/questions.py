@@ -108,8 +108,18 @@ def asks(text: str) -> bool:
     return _asks(text.casefold(), punctuated=True)
 
 
+def sentences_in(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE.findall(text)]
+
+
 def questions_in(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE.findall(text) if asks(sentence.strip())]
+    return list(filter(asks, sentences_in(text)))
+
+
+def is_about_speaker(sentence: str) -> bool:
+    """Whether it says `I` and not `you`, and asks nothing."""
+    text = sentence.casefold().replace("i mean", "")
+    return any(first.search(text) and not second.search(text) for first, second in _PRONOUNS) and not asks(text)
 
 
 def is_about_listener(text: str) -> bool:
