@@ -109,6 +109,14 @@ def test_a_folder_is_paired_by_stem(write, record, tmp_path, messages):
     assert "scores.csv is not read" in messages(study, "warning")
 
 
+def test_what_a_folder_passes_over_is_told(write, tmp_path, messages):
+    for name in ("P1.txt", "chat.txt", "P2.md", "README.md"):
+        write(name, TALK)
+    study = load_inputs([tmp_path])
+    assert [one.id for one in study.interviews] == ["P1"] and len(study.problems) == 2
+    assert all(f"{name} is not read" in messages(study, "warning") for name in ("chat.txt", "P2.md"))
+
+
 def test_published_textgrids_with_a_file_for_each_speaker(pack):
     study = load_inputs([pack("primock57") / "textgrid"])
     assert (len(study.usable), study.problems) == (4, ())

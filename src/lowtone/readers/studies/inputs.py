@@ -20,8 +20,9 @@ from lowtone.readers.transcripts.formats import finish_turns
 from lowtone.readers.transcripts.table import HEADINGS, SPEAKER, TEXT, holds_several_interviews, table_turns
 from lowtone.study import Interview, Problem, Study, Turn
 
-_NOT_INTERVIEWS = re.compile(r"readme|licen[cs]e.*|manifest|chat|meeting_saved_chat|.*newchat", re.IGNORECASE)
-_UNREAD_DOCUMENTS = (".doc", ".rtf", ".odt", ".pdf", ".pages")
+_PAPERWORK = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
+_NOT_INTERVIEWS = re.compile(r"licen[cs]e.+|manifest|chat|meeting_saved_chat|.*newchat", re.IGNORECASE)
+_UNREAD_DOCUMENTS = (".doc", ".rtf", ".odt", ".pdf", ".pages", ".md", ".trs")
 _READABLE = MEDIA_SUFFIXES + TRANSCRIPT_SUFFIXES
 
 
@@ -117,20 +118,21 @@ class _Inputs:
 
     def _add_folder(self, folder: Path) -> None:
         before = len(self.files) + len(self.studies)
-        for path in list_files(folder):
+        for path in (path for path in list_files(folder) if not _PAPERWORK.fullmatch(path.stem)):
             if path.suffix.lower() in _UNREAD_DOCUMENTS:
-                self.problems.append(
-                    Problem(
-                        None, "warning", f"{path} is not read. If it is a transcript, save it as .docx.", "unused-file"
-                    )
-                )
-            elif path.suffix.lower() in _READABLE and not _NOT_INTERVIEWS.fullmatch(path.stem):
+                self._pass_over(f"{path} is not read. If it is a transcript, save it as .docx.")
+            elif path.suffix.lower() in _READABLE and _NOT_INTERVIEWS.fullmatch(path.stem):
+                self._pass_over(f"{path} is not read, because of its name. If it is an interview, rename it.")
+            elif path.suffix.lower() in _READABLE:
                 try:
                     self._add_file(path, named=False)
                 except InputError as error:
                     self.refuse(path, error)
         if len(self.files) + len(self.studies) == before:
             raise InputError(f"{folder} holds no manifest.csv, recording or transcript. Check the path.")
+
+    def _pass_over(self, message: str) -> None:
+        self.problems.append(Problem(None, "warning", message, "unused-file"))
 
     def _add_file(self, path: Path, *, named: bool) -> None:
         if path.suffix.lower() not in _READABLE:
@@ -146,9 +148,7 @@ class _Inputs:
         if path.stem.lower() == "manifest" or (named and table.find(*ID) and not has_speech):
             self.studies.append(study_from_table(table, self._options))
         elif not named and not has_speech and not table.find(*TEXT):
-            self.problems.append(
-                Problem(None, "warning", f"{path} is not read: it has no column 'text' or 'speaker'.", "unused-file")
-            )
+            self._pass_over(f"{path} is not read: it has no column 'text' or 'speaker'.")
         elif holds_several_interviews(table) or (path.stem.lower() == "turns" and table.find(*ID)):
             self.studies += self._interviews_of(TurnsFile(table))
         else:
