@@ -79,6 +79,11 @@ def test_a_correction_gives_no_role_to_a_speaker_who_had_none(project, last, rol
         assert [p.severity for p in problems if p.kind == "roles"] == ["warning"] * (role is None)
 
 
+def test_a_speaker_is_shown_by_their_first_lines_of_some_length():
+    said = ["Hello.", "How have you been feeling?", "And how do you sleep at night?", "I had a long drive today. " * 3]
+    assert editing.samples([*(Line("A", text) for text in said), Line("B", "No.")]) == {"A": said[1:3], "B": ["No."]}
+
+
 def test_roles_that_stop_a_training_on_recordings_can_be_settled(project, monkeypatch):
     from lowtone.speech import catalogue, transcription
 

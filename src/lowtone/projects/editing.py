@@ -9,7 +9,7 @@ from lowtone.errors import InputError
 from lowtone.projects.store import Record
 from lowtone.projects.study import ProjectStudy
 from lowtone.readers.options import DEFAULT_OPTIONS, ReadOptions, speaker_key
-from lowtone.readers.roles.assignment import assign_roles
+from lowtone.readers.roles.assignment import assign_roles, sample_lines
 from lowtone.readers.studies import corrections
 from lowtone.readers.studies.corrections import LEFT_OUT, correction_path
 from lowtone.readers.studies.receipts import read_receipt
@@ -133,12 +133,12 @@ def transcribed_as(
     return with_made_turns(unheard, transcribe(unheard, settings).turns, options, None)
 
 
-def samples(lines: Sequence[Line]) -> dict[str, list[Line]]:
-    """Each speaker's two longest lines, by which to tell who they are."""
+def samples(lines: Sequence[Line]) -> dict[str, list[str]]:
+    """For each speaker, the lines by which to tell who they are."""
     own = defaultdict(list)
     for line in lines:
-        own[line.speaker].append(line)
-    return {name: sorted(said, key=lambda line: -len(line.text))[:2] for name, said in own.items()}
+        own[line.speaker].append(line.text)
+    return {name: sample_lines(said) for name, said in own.items()}
 
 
 def _version(study: ProjectStudy, record: Record) -> str:

@@ -264,7 +264,11 @@ def _apply(turns: Sequence[Turn], roles: Mapping[str, Role], *, keep: bool, know
 def _refuse(turns: Sequence[Turn], speakers: Sequence[str], reason: str, remedy: str = _REMEDY) -> Roles:
     lines = [f"{reason} {remedy}"]
     for speaker in speakers[:8]:
-        said = [turn.text for turn in turns if turn.speaker == speaker and turn.text]
-        telling = [text for text in said if len(text) > 20] or said
-        lines.append(f"    {speaker}: {' / '.join(quoted(text, 70) for text in telling[:2]) or '(no words)'}")
+        said = sample_lines([turn.text for turn in turns if turn.speaker == speaker])
+        lines.append(f"    {speaker}: {' / '.join(quoted(text, 70) for text in said) or '(no words)'}")
     return Roles(tuple(replace(turn, role=None) for turn in turns), refusal="\n".join(lines))
+
+
+def sample_lines(said: Sequence[str]) -> list[str]:
+    """Two by which to tell who a speaker is. The first, since an interviewer's longest are seldom questions."""
+    return ([text for text in said if len(text) > 20] or list(filter(None, said)))[:2]

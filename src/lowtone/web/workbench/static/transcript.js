@@ -33,10 +33,10 @@ const showLines = () => [...list.children].forEach(showLine);
 function showSpeakers() {
   const choices = names.map((name) => {
     const own = draft.lines.filter((line) => line.speaker === name);
-    const longest = own.reduce((best, line) => (line.text.length > best.length ? line.text : best), "");
+    const first = (own.find((line) => line.text.length > 20) ?? own[0])?.text ?? "";
     const type = byId("several").checked ? "checkbox" : "radio";
     const [choice, about] = [make("label", { className: "choice" }), make("span")];
-    const sample = longest.length > 110 ? `${longest.slice(0, 110)}…` : longest;
+    const sample = first.length > 110 ? `${first.slice(0, 110)}…` : first;
     about.append(make("strong", { textContent: name }), make(sample ? "q" : "span", { className: "soft small", dir: "auto", textContent: sample || "No lines yet" }));
     choice.append(make("input", { type, name: "participant", value: name, checked: draft.participants.includes(name) }), about);
     return choice;
