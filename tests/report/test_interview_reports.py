@@ -118,7 +118,9 @@ def test_every_id_gets_its_own_file_inside_the_folder(tmp_path):
 def test_a_denial_is_listed_without_a_flag_and_its_question_is_not_shared(tmp_path, anonymous):
     one = interview("low", CLINICAL)
     score = read_for_symptoms(one)
-    score = replace(score, review=(replace(score.review[0], question="Like Henrietta did?", denied=True),))
+    score = replace(
+        score, review=(replace(score.review[0], question="Like Henrietta did?", denied=True, speaker="Ottoline"),)
+    )
     study = Study((one, calm := interview("calm")))
     index = write_interview_reports(
         study, [score, assessment(calm, review=())], card(), tmp_path / "out", anonymous=anonymous
@@ -128,6 +130,7 @@ def test_a_denial_is_listed_without_a_flag_and_its_question_is_not_shared(tmp_pa
     assert "plain denials" in words(index)
     assert "read first" not in pages.casefold()
     assert ("Henrietta" in pages) != anonymous
+    assert ("Ottoline" in pages, "another speaker" in pages) == (not anonymous, anonymous)
 
 
 @pytest.mark.parametrize("anonymous", [False, True])

@@ -133,7 +133,7 @@ def _complete(
         if chosen is None:
             return _refuse(turns, speakers, NOT_CLEAR)
         if len(open_) > 1 and change_places(turns, chosen):
-            return _refuse(turns, speakers, _CHANGE_PLACES)
+            return _refuse(turns, speakers, _CHANGE_PLACES, f"Correct any wrong labels. {_REMEDY}")
     if (
         chosen
         and not sure
