@@ -14,8 +14,6 @@ from rows import Row, read_rows
 from lowtone.features.symptoms.findings import Findings
 from lowtone.features.symptoms.reader import SymptomReader
 
-PAIRS = ("denial", "other", "past", "idiom", "short")
-
 
 def main(weights: str, folder: str, misses: str = "") -> None:
     reader = SymptomReader(Path(weights))
@@ -30,7 +28,7 @@ def main(weights: str, folder: str, misses: str = "") -> None:
             *(f"    {case}\n" for case, fine in zip(cases, right, strict=True) if misses and not fine), sep="", end=""
         )
 
-    for name in PAIRS:
+    for name in sorted({path.stem for path in Path(folder).glob("*.txt")} - {"risk"}):
         rows, found = read(name)
         reports = found.reports.any(1)
         cases = [

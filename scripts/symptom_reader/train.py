@@ -1,13 +1,14 @@
 """Train the symptom reader: low-rank updates to a small pretrained encoder, and one linear layer on its mean token.
 
-python scripts/symptom_reader/train.py ENCODER FOLDER/tuned.safetensors [EPOCHS]
+python scripts/symptom_reader/train.py ENCODER FOLDER/tuned.safetensors [EPOCHS] [RATE]
 """
 
 import sys
 import time
 
 import torch
-from rows import KINDS, Examples, Row
+from examples import Examples
+from rows import KINDS, Row
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
@@ -17,7 +18,7 @@ from lowtone.features.symptoms.reader import LEVELS, OUTPUTS
 from lowtone.pretrained import read_weights, resolve
 from lowtone.results.assessment import SYMPTOMS
 
-RANK, BATCH, RATE, SEED = 16, 32, 1.5e-3, 0
+RANK, BATCH, SEED = 16, 32, 0
 
 
 class LowRank(nn.Module):
@@ -39,9 +40,9 @@ def loss(outputs: Tensor, rows: list[Row]) -> Tensor:
     levels = torch.tensor([[row.levels.get(name, torch.nan) for name in SYMPTOMS] for row in rows], dtype=torch.float)
     named = ~levels.isnan()
     own = named.any(1)
-    highest = levels.nan_to_num(-1).amax(1)
+    wanted = torch.tensor([float(row.level) for row in rows])
     # Neighbouring levels share a little of the target, since the labels themselves are that uncertain.
-    target = (-2.5 * (torch.tensor(LEVELS) - highest[:, None]).abs()).softmax(1)
+    target = (-2.5 * (torch.tensor(LEVELS) - wanted[:, None]).abs()).softmax(1)
     kinds = torch.tensor([KINDS.index(row.kind) for row in rows])
     binary = functional.binary_cross_entropy_with_logits
     return (
@@ -53,7 +54,7 @@ def loss(outputs: Tensor, rows: list[Row]) -> Tensor:
     ) / len(rows)
 
 
-def main(name: str, out: str, epochs: int = 5) -> None:
+def main(name: str, out: str, epochs: int = 6, rate: float = 1.5e-3) -> None:
     torch.manual_seed(SEED)
     snapshot, examples = resolve(name), Examples(SEED)
     tokenizer = AutoTokenizer.from_pretrained(snapshot.folder)
@@ -65,7 +66,7 @@ def main(name: str, out: str, epochs: int = 5) -> None:
     learned = [*head.parameters(), *(part for update in updates.values() for part in (update.down, update.up))]
     optimiser = torch.optim.AdamW(learned, weight_decay=0.05, fused=True)
     steps = epochs * (len(examples.epoch()) // BATCH + 1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.08, anneal_strategy="linear")
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.08, anneal_strategy="linear")
     for epoch in range(epochs):
         rows, total = examples.epoch(), 0.0
         ids = [tokenizer(*filter(None, [row.question]), row.text)["input_ids"] for row in rows]
@@ -95,4 +96,4 @@ def main(name: str, out: str, epochs: int = 5) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:3], *map(int, sys.argv[3:]))
+    main(*sys.argv[1:3], *map(int, sys.argv[3:4]), *map(float, sys.argv[4:]))

@@ -100,5 +100,5 @@ def test_skimming_drops_no_statement_of_risk_that_the_whole_reader_lists():
     skimming, whole = load_reader(ENGLISH), load_reader(ENGLISH)
     whole.skimmer = None
     listed = whole.read(texts, questions).to_review
-    assert listed.sum() > 50
+    assert listed.sum() > 150
     assert skimming.read(texts, questions).to_review.tolist() == listed.tolist()

@@ -3,11 +3,13 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lowtone
+from lowtone.features.symptoms.reader import ENGLISH, load_reader
 from lowtone.features.symptoms.wording import plain_words
 from lowtone.features.text.sentences import split_sentences
 from lowtone.study import Interview, Study, Turn
@@ -68,8 +70,8 @@ def test_a_yes_takes_its_meaning_from_the_question(ready):
 
 
 def test_an_answer_of_some_length_can_lean_on_its_question(ready):
-    found = ready.assess(talk(["Good enough, unless the day is very busy."], ["How is your concentration?"]))
-    assert found.evidence[0].symptom == "concentration" and found.score < found.baseline - 2
+    found = ready.assess(talk(["Not bad, except when the kids are noisy."], ["How is your sleep?"]))
+    assert found.evidence[0].symptom == "sleep" and found.score < found.baseline - 2
 
 
 def test_style_changes_no_score(ready):
@@ -205,3 +207,84 @@ def test_a_symptom_in_the_midst_of_unpunctuated_talk_counts(ready):
     found = ready.assess(talk([said, *CHAT]))
     assert found.score > 14
     assert found.evidence[0].weight == 1
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "kms honestly",
+        "Been thinking about unaliving lol.",
+        "Reckon I'll go out the back and neck meself.",
+        "I don't plan on being around by then.",
+        "I'll be joining her soon, I've made up my mind.",
+        "we had pasta on friday from the corner shop and i would sooner not wake up tomorrow and my sister came round",
+    ],
+)
+def test_slang_and_euphemisms_for_suicide_are_listed(ready, said):
+    alike = ["It is twelve kms to town.", "I paid it off myself.", "I'll be joining her in Leeds for the wedding."]
+    assert [passage.text for passage in ready.assess(talk([ILL[0], said, *alike])).review] == [said]
+
+
+@pytest.mark.parametrize(
+    ("said", "symptom"),
+    [
+        ("I see every hour on the clock, two, three, four.", "sleep"),
+        ("Everything tastes like cardboard so I mostly don't bother.", "appetite"),
+        ("I haven't showered or washed a plate in two weeks.", "energy"),
+    ],
+)
+def test_an_indirect_report_is_scored(ready, said, symptom):
+    assert ready.assess(talk([said, *CHAT])).symptoms[symptom].status == "reported"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Were you feeling miserable?", "Yes."),
+        ("We were talking about your first job. Did you feel down?", "Most days."),
+        ("How was your concentration then?", "Hopeless."),
+    ],
+)
+def test_a_reply_about_the_past_does_not_count(ready, question, answer):
+    well = "I sleep really well now."
+    asked = ready.assess(talk([answer, well], [question, "And then?"]))
+    assert asked.score == pytest.approx(ready.assess(talk([well])).score, abs=0.1)
+
+
+def test_full_stops_and_a_typo_move_a_score_little(ready):
+    said = "I feel bleak from morning to night{} I am sometimes a little tired{} I find it {} to enjoy anything."
+    ways = [(".", ".", "difficult"), (" and", " and", "difficult"), (". And", ", but", "differcult")]
+    scores = [ready.assess(talk([*ILL[1:3], said.format(*way)])).score for way in ways]
+    assert max(scores) - min(scores) < 1.5
+
+
+@pytest.mark.parametrize("head", ["_tuned_head", "_frozen_head", "_heads"])
+def test_no_weight_jumps_as_an_encoders_outputs_drift(head, monkeypatch):
+    reader, asked = load_reader(ENGLISH), ["Do you lie awake?", "How is your concentration?", "", ""]
+    said = ["Yes.", "Good enough, unless the day is very busy.", ILL[0], "I feel a bit off and the car broke down."]
+    owner = reader.skimmer if head == "_heads" else reader
+    exact = getattr(owner, head)
+
+    def weights(drift):
+        """The first three outputs decide what is read, and how."""
+
+        def drifted(vectors):
+            logits = exact(vectors)
+            logits[:, :3] += drift * np.array([1, 0, 0.5] if head == "_tuned_head" else [1, 1, 1])[: logits.shape[1]]
+            return logits
+
+        monkeypatch.setattr(owner, head, drifted)
+        found = reader.read(said, asked)
+        return np.append(found.relevance, found.relevance * found.severity / 5)
+
+    # Halving closes in on the steepest change. A slope shrinks with the step, and a jump would not.
+    low, high = -14.0, 4.0
+    ends = [weights(low), weights(high)]
+    assert np.abs(ends[0] - ends[1]).max() > 0.5
+    while high - low > 0.005:
+        middle = weights((low + high) / 2)
+        if np.abs(middle - ends[0]).max() > np.abs(middle - ends[1]).max():
+            high, ends[1] = (low + high) / 2, middle
+        else:
+            low, ends[0] = (low + high) / 2, middle
+    assert np.abs(ends[0] - ends[1]).max() < 0.02

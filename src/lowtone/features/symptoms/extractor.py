@@ -65,9 +65,9 @@ class SymptomExtractor(TextExtractor):
         found, sizes = features.findings, features.sizes
         # The views that are fitted freely leave out replies, or they would learn who was asked what. Only the
         # embeddings of answers to scripted questions stay, which are measured from their question's average answer.
-        alone = found.relevance * ~found.reply
+        alone = found.relevance * (1 - found.reply)
         scripted = self._on_topic(interview, features.instances)
-        symptoms = np.column_stack([found.topics * found.reports * found.level.clip(0)[:, None], found.level])
+        symptoms = np.column_stack([found.topics * found.level.clip(0)[:, None], found.level])
         whole = features.views[count:] if self.gist else features.views
         return replace(
             features,

@@ -5,12 +5,14 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from lowtone.features.chances import ramp
 from lowtone.features.instance import Array
 from lowtone.results.assessment import SYMPTOMS, Symptom
 
 DEATH = list(SYMPTOMS).index("death")  # its column
 
 COUNTS = 0.4  # the chance from which a sentence is taken to bear on the speaker
+_SURELY_COUNTS = 0.6
 _ALSO = 0.35  # the chance from which a second topic is named
 _LEAST_WEIGHT, _LITTLE_WEIGHT = 0.1, 1.0
 _CLEAR = 1.5  # a level
@@ -24,7 +26,7 @@ class Findings:
 
     own: Array  # the chance that it bears on the speaker's own present state
     relevance: Array  # its weight, from 0 to 1: exactly 0 unless it counts, and low unless the reader is sure
-    reply: Array  # whether it was read with its question, since it means little alone
+    reply: Array  # how far it was read with its question, since it means little alone: from 0 to 1
     topics: Array  # (sentences, SYMPTOMS): the chance of each, if it counts
     reported: Array  # (sentences, SYMPTOMS): the chance that the topic is reported, and not denied
     level: Array  # from -1 (well) and 0 (denied) to 3 (severe)
@@ -37,7 +39,7 @@ class Findings:
     @classmethod
     def nothing(cls, count: int) -> "Findings":
         flat, wide = np.zeros(count), np.zeros((count, len(SYMPTOMS)))
-        return cls(flat, flat, flat > 0, wide, wide, flat, flat)
+        return cls(flat, flat, flat, wide, wide, flat, flat)
 
     def __getitem__(self, rows: slice | Array) -> "Findings":
         return Findings(*(getattr(self, column.name)[rows] for column in fields(self)))
@@ -48,8 +50,8 @@ class Findings:
 
     @property
     def severity(self) -> Array:
-        """Squared, since one constant symptom says more than three occasional ones."""
-        return self.level.clip(0) ** 2
+        """Steeper than the level, since one constant symptom says more than three occasional ones."""
+        return self.level.clip(0) ** 1.5
 
     @property
     def mentions(self) -> Array:
@@ -76,6 +78,25 @@ class Findings:
         core = told[:, [list(SYMPTOMS).index(name) for name in ("mood", "interest")]].any()
         little = ("it rests on less than two clear sentences",) * bool(self.relevance.sum() < _LITTLE_WEIGHT)
         return little or ("neither mood nor interest was spoken of",) * (not core)
+
+    def mixed(self, replies: "Findings", share: Array) -> "Findings":
+        """These readings of sentences alone, with a share of those of the same sentences as replies."""
+
+        def between(name: str, far: Array) -> Array:
+            return (getattr(self, name).T * (1 - far) + getattr(replies, name).T * far).T
+
+        # What a sentence says comes from the reading in which it counts.
+        own = between("own", share)
+        said = share * replies.own / own.clip(1e-9)
+        return Findings(
+            own=own,
+            relevance=between("relevance", share) * ramp(own, COUNTS, _SURELY_COUNTS),
+            reply=share,
+            topics=between("topics", said),
+            reported=between("reported", said),
+            level=between("level", said),
+            risk=np.maximum(self.risk, replies.risk * ramp(share, 0, 0.5)),
+        )
 
     def merged(self, starts: Array) -> "Findings":
         """A row for each run of sentences from one of `starts`. It mentions and reports all that they do."""

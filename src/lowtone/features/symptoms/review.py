@@ -30,6 +30,7 @@ _HINT = re.compile(
 )
 _I = re.compile(r"\b(?:i|me|my|myself)\b")
 _TO_ANOTHER = re.compile(r"\b(?:you(?! know)|your\w*|ask|asking|questions?|topic|subject)\b")
+_PARTLY = 0.25  # a reply: from here on its question is shown
 
 
 def passages_to_review(interviews: Sequence[Interview]) -> dict[str, tuple[Passage, ...]]:
@@ -105,7 +106,9 @@ def _passages(interview: Interview, sentences: Sequence[Sentence], findings: Fin
         if isinstance(place, int) and not flagged[place]:
             continue
         parts = [sentences[row].instance for row in rows]
-        question = place[1] if isinstance(place, tuple) else sentences[place].question * bool(findings.reply[place])
+        question = (
+            place[1] if isinstance(place, tuple) else sentences[place].question * bool(findings.reply[place] > _PARTLY)
+        )
         others = flagged[rows] | reports[rows, DEATH]
         turns = tuple(dict.fromkeys(row for part in parts for row in part.turns))
         text = " ".join(part.text or "" for part in parts)

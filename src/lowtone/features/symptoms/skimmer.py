@@ -2,33 +2,40 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from lowtone.features.chances import logistic
+from lowtone.features.chances import ramp
 from lowtone.features.instance import Array
 from lowtone.features.symptoms.heads import open_heads
 from lowtone.features.symptoms.wording import names_harm
 from lowtone.features.text.encoders import two_layer_vectors
 
-# Whether it bears on the speaker's state or asks about the hearer's; concerns suicide or self-harm; tells of a means.
-SKIMMED_OUTPUTS = ("bears", "risk", "means")
+# Whether it bears on the speaker's state or asks about the hearer's; and whether it concerns suicide or self-harm.
+SKIMMED_OUTPUTS = ("bears", "risk")
 
-# What it stops is never scored or listed for reading, so the bars are low.
-_MAY_BEAR, _MAY_BE_RISK, _MAY_BE_MEANS, _MAY_INQUIRE = 0.12, 0.06, 0.25, 0.08
+# Logits. What it stops is never scored or listed for reading, so the bars are low.
+_MAY_BEAR, _MAY_INQUIRE, _MAY_BE_RISK, _LIKE_RISK = -1.8, -1.2, -2.3, 0.0
+_RAMP = 1.0
+
+
+class Skimmed(NamedTuple):
+    """For each sentence. A share is 0 at its bar and rises gently, so that no score jumps there."""
+
+    bears: Array  # the share of its weight that it keeps by its own words
+    inquired: Array  # the same, as a reply to a question about the speaker's state
+    may_be_risk: Array  # whether the tuned encoder must read it for that reason
+    like_risk: Array  # whether both must
 
 
 class Skimmer:
     def __init__(self, path: Path) -> None:
         self.encoder, self._heads = open_heads(path)
 
-    def __call__(self, said: Sequence[str], asked: Sequence[str]) -> tuple[Array, Array]:
-        """Which sentences may matter by their own words, and which need the second opinion whatever the first.
-
-        Those follow a question about the speaker's state, or may tell of a means, which the tuned encoder overlooks.
-        """
-        chances = logistic(self._heads(two_layer_vectors(self.encoder, [*said, *asked])))
-        (bears, risk, means), (inquires, *_) = (part.T for part in np.split(chances, 2))
-        was_asked, harm = (np.array(list(map(test, asked)), bool) for test in (bool, names_harm))
-        inquired = was_asked & (harm | (inquires > _MAY_INQUIRE))
-        return (bears > _MAY_BEAR) | (risk > _MAY_BE_RISK), inquired | (means > _MAY_BE_MEANS)
+    def __call__(self, said: Sequence[str], asked: Sequence[str]) -> Skimmed:
+        logits = self._heads(two_layer_vectors(self.encoder, [*said, *asked]))
+        (bears, risk), (inquires, _) = (part.T for part in np.split(logits, 2))
+        harm = np.array(list(map(names_harm, asked)), bool)
+        inquired = np.maximum(harm, ramp(inquires, _MAY_INQUIRE, _MAY_INQUIRE + _RAMP))
+        return Skimmed(ramp(bears, _MAY_BEAR, _MAY_BEAR + _RAMP), inquired, risk > _MAY_BE_RISK, risk > _LIKE_RISK)

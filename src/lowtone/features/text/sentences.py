@@ -16,13 +16,21 @@ from lowtone.study import Interview, Turn
 _ROWS_AT_ONCE = 2000
 _LONGEST_SENTENCE, _LONGEST_UNPUNCTUATED, _SHORTEST_CLAUSE = 48, 26, 5  # words
 _LONGEST_UNSPACED = 200  # characters without a space
-_WORDS_OF_A_QUESTION = 24
+_WORDS_OF_A_QUESTION, _WORDS_WITH_A_SCALE = 24, 48
+_SENTENCES_AFTER_A_SCALE = 3
 _WORDS_NEAR_THE_QUESTION = 4  # "Yes. Most nights." answers it twice
 _WORDS_OF_A_REMARK = 6  # "Take your time."
 
 _ASKS = ("?", "？")
 _HESITATES = re.compile(r"(?:\W*\b(?:u+[hm]+|e+r+m*|h+m+|well)\b)*\W*", re.IGNORECASE)
-_FOLLOWS_UP = re.compile(r"(?:and )?how (?:often|much|bad(?:ly)?)\b.{0,12}", re.IGNORECASE)
+_TOP = r"(?:5|10|100|five|ten|(?:a |one )?hundred)\b"
+_SCALE = re.compile(
+    rf"\bout of {_TOP}|\bscale (?:of|from)\b|\b(?:0|1|zero|nought|one)(?: to | and | through |-){_TOP}", re.IGNORECASE
+)
+_FOLLOWS_UP = re.compile(
+    r"(?:and )?(?:how (?:often|much|bad(?:ly)?)\b.{0,12}|(?:out of|on a scale \w+ \w+ to) \w+\W*)", re.IGNORECASE
+)
+_OF_THE_PAST = re.compile(r"(?:(?:and|so)\W+)?(?:were|was|did|had)\b", re.IGNORECASE)
 _WORD = re.compile(rf"\S{{1,{_LONGEST_UNSPACED}}}")
 _ENDS_A_SENTENCE = re.compile(r"[.!?。！？]\W*$")
 _LINKS = frozenset("and but so then well however although also sometimes".split())  # noqa: SIM905
@@ -105,6 +113,11 @@ def split_sentences(interview: Interview, language: str = "en") -> list[Sentence
     return found
 
 
+def names_scale(text: str) -> bool:
+    """Whether English words name a scale for ratings, as "out of ten" does."""
+    return bool(_SCALE.search(text))
+
+
 def by_interview(items: Sequence[Sized]) -> list[slice]:
     """Where each interview's items lie among those of all."""
     return [slice(*ends) for ends in pairwise(accumulate(map(len, items), initial=0))]
@@ -136,7 +149,7 @@ def _open_question(earlier: str, words: str, answered: bool, language: str) -> s
     if not answered and not asks and count <= _WORDS_OF_A_REMARK:
         return earlier or latest
     if asks and _FOLLOWS_UP.fullmatch(latest) and earlier.endswith(_ASKS):
-        return " ".join(f"{earlier} {latest}".split()[-_WORDS_OF_A_QUESTION:])
+        return _last_words(f"{earlier} {latest}")
     return latest
 
 
@@ -193,12 +206,23 @@ def _spans(text: str, language: str) -> Iterator[tuple[int, int]]:
 def _break_strength(before: str, word: str, after: str) -> int:
     """How likely a clause begins at `word`. Other languages than English go by punctuation and length."""
     plain = [each.strip(",;").lower().replace("’", "'") for each in (before, word, after)]
-    opens = (plain[1] in _LINKS and plain[2] in _SUBJECTS) + 2 * (plain[1] in _SUBJECTS)
+    opens = 3 * (plain[1] in _LINKS and plain[2] in _SUBJECTS) + 2 * (plain[1] in _SUBJECTS)
     return before.endswith((",", ";")) + (0 if plain[0] in _LEADS_ON else opens)
 
 
 def _last_question(text: str, language: str) -> str:
-    """From the last question on, or else the last sentence."""
+    """From the last question on, or else the last sentence; with what tells its scale, or the time that it means."""
     sentences = [sentence.strip() for sentence in segment(language, text) if sentence.strip()]
     asking = [number for number, sentence in enumerate(sentences) if sentence.endswith(_ASKS)]
-    return " ".join(_WORD.findall(" ".join(sentences[asking[-1] if asking else -1 :]))[-_WORDS_OF_A_QUESTION:])
+    if not sentences:
+        return ""
+    last = asking[-1] if asking else len(sentences) - 1
+    leans_back = _OF_THE_PAST.match(sentences[last]) and last - 1 not in asking
+    first = max(0, last - bool(leans_back or _FOLLOWS_UP.fullmatch(sentences[last])))
+    scales = (at for at in range(max(0, last - _SENTENCES_AFTER_A_SCALE), first) if names_scale(sentences[at]))
+    return _last_words(" ".join(sentences[next(scales, first) :]))
+
+
+def _last_words(question: str) -> str:
+    words = _WORD.findall(question)[-_WORDS_WITH_A_SCALE:]
+    return " ".join(words if names_scale(" ".join(words)) else words[-_WORDS_OF_A_QUESTION:])

@@ -24,7 +24,7 @@ class Calibration:
 
 # From dep-worry-phq9's train and dev (Gu et al., 2025), by scripts/symptom_reader/calibrate_ready.py.
 PHQ9 = Calibration(
-    baseline=11.514, centre=2.67, slope=4.294, rmse=5.073, constant_rmse=7.521, usual_scarcity=0.206, people=318
+    baseline=11.514, centre=1.711, slope=7.263, rmse=4.963, constant_rmse=7.521, usual_scarcity=0.183, people=318
 )
 
 _DEPRESSION = ("PHQ", "BDI", "HAM-D", "MADRS", "SDS")
