@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lowtone
-from lowtone.features.symptoms.reader import ENGLISH, load_reader
+from lowtone.features.symptoms.reader import ENGLISH, MULTILINGUAL, load_reader
 from lowtone.features.symptoms.wording import plain_words
 from lowtone.features.text.sentences import split_sentences
 from lowtone.study import Interview, Study, Turn
@@ -288,3 +288,10 @@ def test_no_weight_jumps_as_an_encoders_outputs_drift(head, monkeypatch):
         else:
             low, ends[0] = (low + high) / 2, middle
     assert np.abs(ends[0] - ends[1]).max() < 0.02
+
+
+def test_a_rating_in_another_language_earns_nothing():
+    ratings = ["Mi ánimo es un dos de diez.", "Meine Angst liegt bei eins von zehn.", "Mon moral est à 2/10."]
+    reports = ["Duermo más de diez horas y sigo agotada.", "Ich bin seit zehn Tagen sehr traurig."]
+    found = load_reader(MULTILINGUAL).read([*ratings, *reports], [""] * 5)
+    assert (found.relevance > 0).tolist() == [False] * 3 + [True] * 2

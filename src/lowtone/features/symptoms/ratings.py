@@ -42,6 +42,18 @@ _AMOUNT = re.compile(
 _DENIED = re.compile(
     r"\b(?:no|not|never|least|without|free|can't|cannot|couldn't)\b(?! (?:be|feel|get) \w+(?:er|se)\b)"
 )
+# "Two out of ten" in digits, and in German, Spanish, French, Italian, Portuguese, Dutch and Mandarin.
+_IN_ANY_LANGUAGE = re.compile(
+    r"\b(?:\d\d?|null?|eins?|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|[czs]ero|zéro|un[oe]?|um|dos|deux|due|dois"
+    r"|tres?|três|trois|cuatro|quatre|quatt?ro|cinco|cinq(?:ue)?|seis?|six|siete|sept|sett?e|ocho|huit|otto|oito|nueve"
+    r"|neuf|nove|diez|dix|dieci|dez|een|één|twee|drie|vijf|zes|zeven|negen|tien)"
+    r" (?:(?:von|de|sobre|sur|su|em|van|op|uit) (?:de )?(?:10|zehn|diez|dix|dieci|dez|tien)|10)\b"
+    r"|\b\d\d? \w{1,4} 10\b|[满滿]分|[打给給是有](?:\d\d?|[零一二两兩三四五六七八九])分(?![钟鐘])"
+)
+
+
+def holds_rating(plain: str) -> bool:
+    return names_scale(plain) or bool(_IN_ANY_LANGUAGE.search(plain))
 
 
 def gives_rating(question: str, answer: str) -> bool:

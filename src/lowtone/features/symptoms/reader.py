@@ -21,7 +21,7 @@ from lowtone.features.chances import logistic, ramp, softmax
 from lowtone.features.instance import Array
 from lowtone.features.symptoms.findings import COUNTS, DEATH, WORTH_READING, Findings
 from lowtone.features.symptoms.heads import open_heads
-from lowtone.features.symptoms.ratings import gives_rating, lacks_scale, level_by_ends
+from lowtone.features.symptoms.ratings import gives_rating, holds_rating, lacks_scale, level_by_ends
 from lowtone.features.symptoms.skimmer import Skimmed, Skimmer
 from lowtone.features.symptoms.wording import clauses, names_harm, only_acknowledges, plain_words
 from lowtone.features.text.encoders import two_layer_vectors
@@ -77,7 +77,11 @@ class SymptomReader:
         """`questions` holds what the interviewer said before each text, or an empty string."""
         said, asked = self.plain(texts), self.plain(questions)
         found = self._read_plain(said, asked)
-        _follow_named_ends(found, said, asked)
+        if self.name == MULTILINGUAL:  # it does not tell one number from another
+            rated = _each(holds_rating, said)
+            found.own[rated] = found.relevance[rated] = 0
+        else:
+            _follow_named_ends(found, said, asked)
         # "I sleep well but I can't eat": each topic is reported or denied as the side that holds it says.
         several = np.flatnonzero(found.mentions.sum(1) > 1)
         split = {row: list(filter(None, _CONTRAST.split(said[row]))) for row in several}
