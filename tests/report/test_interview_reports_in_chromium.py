@@ -7,6 +7,7 @@ from report_examples import EXCHANGES, MARKUP, RISK, assessment, card
 
 from lowtone.readers import load_inputs
 from lowtone.report import write_interview_reports
+from lowtone.results.assessment import SYMPTOMS
 
 PAGES = ["heard", "clinical", "refused", "index"]
 ANNOTATED = """start,end,speaker,text,tone,relevant
@@ -117,6 +118,17 @@ def test_on_a_phone_the_index_shows_person_and_visit_and_links_the_one_passage(p
     assert [row.split()[:4] for row in rows[1:3]] == [["refused", "P", "week", "2"], ["read", "P", "week", "12"]]
     page.get_by_role("link", name="Rests on one passage").click()
     assert "I wake at four most nights." in page.locator(":target").inner_text()
+
+
+def test_a_full_row_of_symptoms_prints_within_the_page_in_a_wide_font(page, interview_reports):
+    page.set_viewport_size({"width": 688, "height": 1000})
+    page.goto(f"{interview_reports}/index.html")
+    page.emulate_media(media="print")
+    page.add_style_tag(content="body { font-family: 'DejaVu Sans', Verdana }")
+    cells = page.locator("#symptoms td")
+    cells.evaluate_all("cells => cells.forEach(cell => cell.innerHTML = '<a class=reported>● +10.0</a>')")
+    assert page.evaluate("document.documentElement.scrollWidth") == 688
+    assert cells.evaluate_all("cells => cells.map(cell => cell.scrollWidth - cell.clientWidth)") == [0] * len(SYMPTOMS)
 
 
 @pytest.mark.parametrize("name", PAGES)
