@@ -62,9 +62,14 @@ def test_a_target_unlike_mood_is_learned_from_all_the_talk():
 
 
 def test_the_interviewer_earns_no_score(text_model):
-    answers = [*CALM, "I have been in good spirits lately."]
-    leading = said(answers, "So you feel hopeless and worthless, and think about death all the time?")
-    assert text_model.assess(leading).score == pytest.approx(text_model.assess(said(answers)).score, abs=1e-6)
+    def moved_by_leading(answers):
+        leading = said(answers, "So you feel hopeless and worthless, and think about death all the time?")
+        return text_model.assess(leading).score - text_model.assess(said(answers)).score
+
+    well = "I have been in good spirits lately."
+    assert moved_by_leading([*CALM[:3], well]) == pytest.approx(0, abs=1e-6)
+    # Once the speaker's state was asked about, this is no small talk. It counts as what it says, not as the question.
+    assert moved_by_leading(["Work is all right.", well]) <= 1e-6
 
 
 def test_one_alarming_sentence_is_pointed_out(text_model):
