@@ -99,25 +99,6 @@ def read_weights(snapshot: Snapshot) -> "dict[str, Tensor]":
     return weights
 
 
-def adapted(weights: "dict[str, Tensor]", adapter: Path) -> "dict[str, Tensor]":
-    """`weights` plus an adapter's updates: `NAME.up @ NAME.down`, or a tensor called `NAME`. `head.*` is not read."""
-    from safetensors.torch import load_file
-
-    updates, weights = load_file(adapter), dict(weights)
-    for key, update in updates.items():
-        if key.startswith("head.") or key.endswith(".down"):
-            continue
-        name = key.removesuffix(".up")
-        down = None if name == key else updates[f"{name}.down"].float()
-        if name not in weights or weights[name].shape != (
-            update.shape if down is None else (len(update), down.shape[1])
-        ):
-            raise InputError(f"{adapter} was made for another encoder: this one has no such weight as '{name}'.")
-        weight = weights[name].float()
-        weights[name] = weight + update if down is None else weight.addmm(update.float(), down)
-    return weights
-
-
 def require_vocabulary(snapshot: Snapshot) -> None:
     """Without one, transformers would make an empty tokenizer, to which every word is unknown."""
     if not _has_vocabulary(snapshot.folder):

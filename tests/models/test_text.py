@@ -73,6 +73,14 @@ def test_the_packed_encoder_equals_transformers(family):
         torch.testing.assert_close(ours(texts, first_token=True)[2, 0], expected[2][0], atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"), reason="8 bits need x86")
+def test_only_the_layers_after_the_exact_ones_are_rounded():
+    model, exact = tiny("roberta")
+    rounded = TextEncoder(model.config.to_dict(), model.state_dict(), CPU, torch.int8, exact_layers=1)
+    first, second = (rounded([[5, 6, 7]], layers=(0, 1)) - exact([[5, 6, 7]], layers=(0, 1)))[0].abs().amax(1)
+    assert first < 1e-6 < 1e-3 < second < 0.2
+
+
 @pytest.mark.parametrize("family", ["roberta", "mpnet"])
 @pytest.mark.parametrize("first_token", [False, True])
 def test_a_gpus_padded_attention_equals_the_processors(family, first_token, monkeypatch):

@@ -52,6 +52,13 @@ def test_an_adapter_and_a_pair_give_what_transformers_gives(tmp_path):
     assert torch.cosine_similarity(ours, expected) > 0.999 > 0.9 > torch.cosine_similarity(plain, expected)
 
 
+@pytest.mark.parametrize("name", ["encoder.layer.0.output.dense.bias", "encoder.layer.9.output.dense.bias"])
+def test_an_adapter_for_another_encoder_is_refused(tmp_path, name):
+    save_file({name: torch.ones(768)}, tmp_path / "a")
+    with pytest.raises(lowtone.InputError, match="made for another encoder"):
+        load_encoder(ENCODER, adapter=tmp_path / "a").embed(["No."])
+
+
 COMMIT = "a" * 40
 REPOSITORY = {
     "config.json": "{}",

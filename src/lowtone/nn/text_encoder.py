@@ -65,28 +65,40 @@ class _Layer:
 
 
 class TextEncoder:
-    """Built from a Hugging Face `config.json` and the weights as published. With `torch.int8` it has no gradient."""
+    """Built from a Hugging Face `config.json` and the weights as published.
+
+    With `torch.int8` it has no gradient, and only its first `exact_layers` multiply in float32.
+    """
 
     def __init__(
-        self, config: Mapping[str, Any], weights: Mapping[str, Tensor], device: torch.device, dtype: torch.dtype
+        self,
+        config: Mapping[str, Any],
+        weights: Mapping[str, Tensor],
+        device: torch.device,
+        dtype: torch.dtype,
+        *,
+        exact_layers: int = 0,
     ) -> None:
-        names, linear = FAMILIES[config["model_type"]], partial(frozen_linear, eight_bit=dtype == torch.int8)
-        dtype = torch.float32 if dtype == torch.int8 else dtype
+        names, eight_bit = FAMILIES[config["model_type"]], dtype == torch.int8
+        dtype = torch.float32 if eight_bit else dtype
         anchor = "embeddings.word_embeddings.weight"
         root = next((name for name in weights if name.endswith(anchor)), "").removesuffix(anchor)
-        weights = {
-            name.removeprefix(root).replace(".gamma", ".weight").replace(".beta", ".bias"): value
-            for name, value in weights.items()
+        published = {
+            name.removeprefix(root).replace(".gamma", ".weight").replace(".beta", ".bias"): name for name in weights
         }
 
+        def tensor(name: str) -> Tensor:
+            return weights[published[name]].to(device)
+
         def both(name: str) -> tuple[Tensor, Tensor]:
-            return weights[f"{name}.weight"].to(device, dtype), weights[f"{name}.bias"].to(device, dtype)
+            return tensor(f"{name}.weight").to(dtype), tensor(f"{name}.bias").to(dtype)
 
         def norm(name: str) -> Callable[[Tensor], Tensor]:
             gain, shift = both(name)
             return lambda x: functional.layer_norm(x, gain.shape, gain, shift, config.get("layer_norm_eps", 1e-12))
 
-        def layer(at: str) -> _Layer:
+        def layer(index: int) -> _Layer:
+            at, linear = f"{names.layer}.{index}", partial(frozen_linear, eight_bit=eight_bit and index >= exact_layers)
             matrices, biases = zip(*(both(f"{at}.{name}") for name in names.query_key_value), strict=True)
             return _Layer(
                 linear(torch.cat(matrices), torch.cat(biases)),
@@ -101,16 +113,16 @@ class TextEncoder:
         self._attention: type[ByLength | AllAtOnce] = ByLength if device.type == "cpu" else AllAtOnce
         self.depth: int = config.get("num_hidden_layers") or config["n_layers"]
         self.heads: int = config.get("num_attention_heads") or config["n_heads"]
-        self._words = weights[anchor].to(device)  # on a processor it stays mapped from its file: few rows are ever read
+        self._words = tensor(anchor)  # on a processor it stays mapped from its file: few rows are ever read
         self.width = self._words.shape[1]
-        self._positions = weights["embeddings.position_embeddings.weight"][first_position(config) :].to(device).float()
-        if (types := weights.get("embeddings.token_type_embeddings.weight")) is not None:
-            self._positions = self._positions + types[0].to(device)
+        self._positions = tensor("embeddings.position_embeddings.weight")[first_position(config) :].float()
+        types, table = "embeddings.token_type_embeddings.weight", "encoder.relative_attention_bias.weight"
+        if types in published:
+            self._positions = self._positions + tensor(types)[0]
         self.max_tokens = len(self._positions)
         self._first_norm = norm("embeddings.LayerNorm")
-        self._layers = [layer(f"{names.layer}.{index}") for index in range(self.depth)]
-        table = weights.get("encoder.relative_attention_bias.weight")
-        self._distance_bias = None if table is None else table.to(device, dtype)
+        self._layers = list(map(layer, range(self.depth)))
+        self._distance_bias = tensor(table).to(dtype) if table in published else None
 
     def __call__(
         self,

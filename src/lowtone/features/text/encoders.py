@@ -230,7 +230,7 @@ def load_encoder(
     Args:
         name: A name on the model hub, or a folder.
         revision: That of an earlier encoder, to get the very same one.
-        adapter: A safetensors file of updates to the weights; see `pretrained.adapted`.
+        adapter: A safetensors file of updates to the weights; see `nn.adapter`.
         tunable: Whether it will be given a prefix, whose gradients cannot pass through 8-bit products.
     """
     device, first_format = choose_device(), (revision or "").endswith(FIRST_FORMAT)

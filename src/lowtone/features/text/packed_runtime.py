@@ -15,10 +15,14 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer
 from torch import Tensor
 
 from lowtone.errors import InputError
+from lowtone.nn.adapter import Adapted
 from lowtone.nn.text_encoder import FAMILIES, TextEncoder, first_position
-from lowtone.pretrained import Snapshot, adapted, agrees, read_tokenizer, read_weights
+from lowtone.pretrained import Snapshot, agrees, read_tokenizer, read_weights
 
 Text = str | tuple[str, str]  # two strings are encoded as the tokenizer's own pair
+
+# Layers spared 8-bit products. Rounding in a tuned encoder's first layers moves scores more than in any others.
+_EXACT_WHEN_ADAPTED = 2
 
 # For each file, the values that a setting must have where it is given.
 _NETWORK = {
@@ -164,10 +168,12 @@ class PackedRuntime:
 
     @cached_property
     def _network(self) -> TextEncoder:
-        weights = read_weights(self._snapshot)
-        weights = adapted(weights, self._adapter) if self._adapter else weights
+        weights: Mapping[str, Tensor] = read_weights(self._snapshot)
+        exact_layers = 0
+        if self._adapter:
+            weights, exact_layers = Adapted(weights, self._adapter), _EXACT_WHEN_ADAPTED
         try:
-            return TextEncoder(self._config, weights, self._device, self.dtype)
+            return TextEncoder(self._config, weights, self._device, self.dtype, exact_layers=exact_layers)
         except KeyError as error:
             raise InputError(f"{self._snapshot.folder} lacks the weights {error}. Name another encoder.") from error
 
