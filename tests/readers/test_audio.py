@@ -25,14 +25,23 @@ def pitch(samples, rate=16000):
     return np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples)
 
 
-def encode(path, codec, samples, rate, container=None):
+def encode(path, codec, samples, rate, container=None, **tags):
     with av.open(str(path), "w", format=container) as output:
+        output.metadata.update(tags)
         stream = output.add_stream(codec, rate=rate, layout="mono")
         stream.bit_rate = 64_000
         frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
         frame.sample_rate = rate
         output.mux([*stream.encode(frame), *stream.encode(None)])
     return path
+
+
+@pytest.mark.parametrize("name", ["talk.m4a", "talk.mka"])
+def test_a_title_in_an_old_encoding_does_not_stop_the_sound(tmp_path, name):
+    path = encode(tmp_path / name, "aac", tone(440, 16000), 16000, title="Gespraech")
+    assert b"Gespraech" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Gespraech", "Gespräch ".encode("latin-1")))
+    assert pitch(heard([path])) == pytest.approx(440, abs=2)
 
 
 def test_every_sample_format_is_read_or_refused_by_name(pack):
